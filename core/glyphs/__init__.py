@@ -1,0 +1,1 @@
+"""Find glyphs, as PDF text, as curves or in pixels, and classify them."""

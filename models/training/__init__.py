@@ -1,0 +1,1 @@
+"""Train the shipped networks on drawn map scenes. See models/README.md."""

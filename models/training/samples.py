@@ -1,0 +1,98 @@
+"""Turn scenes into training arrays: tiles with words marked, and strips with their glyphs."""
+
+import math
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from ...core.boxes import Array, along, down, offsets, rescale
+from ...core.glyphs.strips import CLASSES, DIGIT_HEIGHT, FRAME_STEP, OTHER, cut_strip
+from .fonts import Library
+from .scenes import Scene, Word, draw_scene
+
+TILE, MOST_WORDS, MOST_GLYPHS = 192, 96, 14
+WIDTHS = {"short": 64, "long": 128}
+INDEX = {character: index for index, character in enumerate(CLASSES)}
+Sample = dict[str, Array]
+
+
+def tile_sample(scene: Scene, words: list[Word]) -> Sample:
+    """Shrink a scene for the detector. Each row of `words` is a box, whether it has a digit, and 1 if it is used."""
+    factor = TILE / len(scene.image)
+    heat, rows = np.zeros((TILE // 2, TILE // 2), np.float32), np.zeros((MOST_WORDS, 7), np.float32)
+    rows[:, :4] = 1
+    cells = np.stack(np.meshgrid(*[np.arange(TILE // 2) * 2 + 1.0] * 2), -1)
+    inside = [word for word in words if ((word.box[:2] > 0) & (word.box[:2] < len(scene.image))).all()]
+    for row, word in zip(rows, inside, strict=False):
+        box = rescale(word.box, factor)
+        row[:] = [*box, any(character.isdigit() for character in word.text), 1]
+        x, y, reach = int(box[0] / 2), int(box[1] / 2), int(max(box[2:4]) / 3) + 2
+        window = np.s_[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1]
+        u, v = offsets(box, cells[window])
+        spread = max(0.2 * box[3], 1.3)
+        bump = np.exp(-0.5 * ((u / max(spread, 0.11 * box[2])) ** 2 + (v / spread) ** 2))
+        heat[window] = np.maximum(heat[window], np.minimum(bump, 0.99))
+        heat[y, x] = 1
+    image = cv2.resize(scene.image, (TILE, TILE), interpolation=cv2.INTER_AREA)
+    return {"image": image, "heat": (heat * 255).astype(np.uint8), "words": rows}
+
+
+def strip_sample(image: Array, box: Array, word: Word | None, flipped: bool) -> tuple[str, Sample]:
+    """Cut a strip at a proposed box. Rows of `glyphs` are class, frame and width; see networks.Reader for `facts`."""
+    scale = DIGIT_HEIGHT / box[3]
+    kind = "short" if box[2] * scale <= WIDTHS["short"] - 20 else "long"
+    glyphs, facts = np.zeros((MOST_GLYPHS, 3), np.float32), np.zeros(10, np.float32)
+    if word:
+        true = word.box
+        centres = true[:2] + along(true[4]) * word.spans.mean(1)[:, None] * true[3]
+        frames = (offsets(box, centres)[0] * scale + WIDTHS[kind] / 2) / FRAME_STEP - 0.5
+        classes = [INDEX.get(character, INDEX[OTHER]) for character in word.text]
+        rows = np.c_[classes, frames, np.ptp(word.spans, axis=1) * true[3] / box[3]]
+        rows = rows[(frames >= 0) & (frames < WIDTHS[kind] / FRAME_STEP - 1)][:MOST_GLYPHS]
+        glyphs[: len(rows)] = rows
+        pose = [offsets(box, true[:2])[1] / box[3], true[4] - box[4], math.log(true[3] / box[3])]
+        facts[:] = [1, not flipped, *pose, *word.ink / 255, word.weight, word.slant]
+    strip = cut_strip(image, box + [0, 0, 0, 0, math.pi * flipped], WIDTHS[kind])
+    return kind, {"image": strip, "length": np.array(box[2] * scale, np.float32), "glyphs": glyphs, "facts": facts}
+
+
+def propose(word: Word, rng: random.Random) -> Array:
+    """Return a word's box with the errors that a detector makes."""
+    x, y, length, height, angle = word.box
+    error = rng.choices([0.3, 1, 2.2], [3, 5, 1.5])[0]
+    slip = rng.gauss(0, 0.07 * height + 0.015 * length) * along(angle) + rng.gauss(0, 0.05 * height) * down(angle)
+    length = max(length + error * rng.gauss(0, 0.12 * height + 0.03 * length), 0.2 * height)
+    turn = rng.gauss(0, 0.1 / max(length / height, 0.8))
+    return np.array([*([x, y] + error * slip), length, height * math.exp(error * rng.gauss(0, 0.055)), angle + error * turn])
+
+
+def scene_samples(fonts: Library, rng: random.Random) -> Iterator[tuple[str, Sample]]:
+    height = rng.choice([rng.uniform(8, 13), rng.uniform(10, 17), rng.uniform(13, 22)])
+    size = round(TILE * height / min(rng.uniform(5.8, 10), height))
+    scene = draw_scene(size, height, fonts, rng)
+    words = [word for label in scene.labels for word in label.split()]
+    yield "tile", tile_sample(scene, words)
+    for word in words + [label for label in scene.labels if " " in label.text]:
+        ends = word.box[:2] + along(word.box[4]) * word.box[2] * np.array([[-0.5], [0.5]])
+        if ends.min() > 0.4 * word.box[3] and ends.max() < size - 0.4 * word.box[3]:
+            yield strip_sample(scene.image, propose(word, rng), word, flipped=rng.random() < 0.13)
+    boxes = np.array([word.box for word in words]).reshape(-1, 5)
+    for spot in rng.choices(scene.spots, k=8):
+        u, v = offsets(boxes, spot)
+        clear = (abs(u) > boxes[:, 2] / 2 + 0.9 * boxes[:, 3]) | (abs(v) > 1.2 * boxes[:, 3])
+        if clear.all() and spot.min() > 0 and spot.max() < size:
+            tall = height * rng.uniform(0.6, 1.5)
+            long = tall * rng.choice([0.4, 0.7, 0.7, 1.4, rng.uniform(1, 4)])
+            yield strip_sample(scene.image, np.array([*spot, long, tall, rng.uniform(0, 6.3)]), None, False)
+
+
+def draw_chunk(fonts: Library, seed: int, scenes: int = 24) -> dict[str, Sample]:
+    """Return the stacked samples of a few scenes, by kind. The same seed gives the same arrays."""
+    rng, kinds = random.Random(seed), defaultdict(list)
+    for _ in range(scenes):
+        for kind, sample in scene_samples(fonts, rng):
+            kinds[kind].append(sample)
+    return {kind: {key: np.stack([s[key] for s in found]) for key in found[0]} for kind, found in kinds.items()}
