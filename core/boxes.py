@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 Array = NDArray[Any]
 X, Y, LENGTH, HEIGHT, ANGLE = range(5)
@@ -45,3 +46,30 @@ def offsets(boxes: Array, points: Array) -> tuple[Array, Array]:
 def rescale(boxes: Array, factor: float, origin: tuple[float, float] = (0.0, 0.0)) -> Array:
     """Scale boxes about (0, 0), then move that point to `origin`."""
     return boxes * [factor, factor, factor, factor, 1] + [*origin, 0, 0, 0]
+
+
+def neighbours(points: Array, reach: Array | float, others: Array | None = None, most: int = 8) -> tuple[Array, Array]:
+    """Return index pairs of each point and its `most` nearest within `reach`, among `others` or the other points."""
+    targets = points if others is None else others
+    if not len(points) or not len(targets):
+        return np.empty(0, int), np.empty(0, int)
+    tree = KDTree(targets, balanced_tree=False)
+    distance, index = tree.query(points, list(range(1, most + 2)), distance_upper_bound=np.max(reach) * 1.001)
+    first, rank = np.nonzero((distance <= np.reshape(reach, (-1, 1))) & np.isfinite(distance))
+    second = index[first, rank]
+    return (first[first != second], second[first != second]) if others is None else (first, second)
+
+
+def enclosing(boxes: Array, starts: Array) -> Array:
+    """Return one box for each run of boxes, which begin at the indices `starts` and go in reading order."""
+    counts = np.diff(starts, append=len(boxes))
+    run = np.repeat(np.arange(len(starts)), counts)
+    mean = np.add.reduceat(boxes, starts) / counts[:, None]
+    mean[:, ANGLE] = np.angle(np.add.reduceat(np.exp(1j * boxes[:, ANGLE]), starts))
+    mean[:, HEIGHT] = boxes[starts, HEIGHT]
+    reach = offsets(mean[run], boxes[:, :2])[0]
+    first = np.minimum.reduceat(reach - boxes[:, LENGTH] / 2, starts)
+    last = np.maximum.reduceat(reach + boxes[:, LENGTH] / 2, starts)
+    mean[:, :2] += along(mean[:, ANGLE]) * (first + last)[:, None] / 2
+    mean[:, LENGTH] = last - first
+    return mean

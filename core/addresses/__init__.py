@@ -1,0 +1,1 @@
+"""The results: the point layer, the tables beside it, and the report."""

@@ -1,0 +1,65 @@
+"""Write a layer to a file in the format that its extension names."""
+
+import os
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import geopandas as gpd
+import pyogrio
+from pyogrio.errors import DataLayerError, DataSourceError
+from pyproj import CRS
+
+from ..errors import OutputError
+from ..georef.projection import reproject
+from ..staging import Stage
+
+FORMAT_VERSION = "1"
+DRIVERS = {".gpkg": "GPKG", ".geojson": "GeoJSON", ".json": "GeoJSON", ".shp": "ESRI Shapefile", ".csv": "CSV"}
+DRIVERS |= {".fgb": "FlatGeobuf"}
+LAYER_OPTIONS = {"CSV": {"GEOMETRY": "AS_WKT", "STRING_QUOTING": "ALWAYS"}, "FlatGeobuf": {"SPATIAL_INDEX": "NO"}}
+
+
+@dataclass
+class LayerFile:
+    """A layer's place on disk, reserved before the work begins."""
+
+    final: Path
+    staged: Path
+    layer: str
+    driver: str
+
+    @classmethod
+    def reserve(cls, target: str | os.PathLike[str], stage: Stage) -> "LayerFile":
+        """`target` is a file, or `file.gpkg|layername=name`."""
+        name, _, layer = os.fspath(target).partition("|layername=")
+        final = Path(name).resolve()
+        driver = DRIVERS.get(final.suffix.lower())
+        if driver is None:
+            raise OutputError(f"A layer can't be saved as {final.name}. End its name with {', '.join(DRIVERS)}.")
+        return cls(final, stage.reserve(final, layer or final.stem), layer or final.stem, driver)
+
+    def write(self, rows: gpd.GeoDataFrame, geometry_type: str) -> None:
+        rows = rows.copy()
+        if "sheet_path" in rows:
+            # Relative, so that it survives a move of the project and tells nothing of the user's other folders.
+            with suppress(ValueError):
+                near = {path: Path(os.path.relpath(path, self.final.parent)).as_posix() for path in set(rows["sheet_path"])}
+                rows["sheet_path"] = rows["sheet_path"].map(near).astype(object)
+        if self.driver == "GeoJSON" and rows.crs is not None and rows.crs.to_epsg() is None:
+            # GeoJSON can name a CRS only by its code, and is taken for WGS 84 without one.
+            moved = rows.geometry.transform(lambda xy: reproject(xy, rows.crs, CRS.from_epsg(4326))[0])
+            rows = rows.set_geometry(moved.set_crs(4326, allow_override=True))
+        if self.driver == "CSV":
+            # A spreadsheet would run such text as a formula.
+            rows = rows.replace({name: r"^([=+@\t\r]|-.)" for name in rows.columns[:-1]}, r"'\1", regex=True)
+        options = {"layer_options": LAYER_OPTIONS.get(self.driver), "geometry_type": geometry_type}
+        if self.driver == "GPKG":
+            options["layer_metadata"] = {"CARTOGLYPH_FORMAT": FORMAT_VERSION}
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "'crs' was not provided|Column names longer|Normalized/laundered")
+                pyogrio.write_dataframe(rows, self.staged, self.layer, self.driver, **options)
+        except (DataLayerError, DataSourceError) as error:
+            raise OutputError(f"{self.final} can't be written ({error}). Try another name or format.") from error

@@ -1,0 +1,130 @@
+"""The jobs that every interface offers, from a sheet's path to finished files."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+
+from .addresses.files import LayerFile
+from .addresses.layer import address_layer, glyph_layer, in_area, label_layer, read_area, world_crs
+from .addresses.pictures import write_glyph_folder
+from .errors import OptionError, PlacementError
+from .georef.control_points import write_control_points
+from .georef.transform import apply_matrix
+from .options import Options
+from .progress import Progress
+from .sheets.files import open_sheet
+from .sheets.page import Page
+from .staging import Stage, staging
+from .survey import Survey, survey_frames, survey_pages
+
+Target = str | os.PathLike[str] | None
+
+
+@dataclass
+class Outputs:
+    """Where to write each result. One that is None is not written."""
+
+    output: Target = None
+    output_labels: Target = None
+    output_raster: Target = None
+    output_gcps: Target = None
+    glyph_folder: Target = None
+    report: Target = None
+
+
+class Job:
+    """An open sheet, and a reserved place for each result, so that a bad destination fails before the work."""
+
+    def __init__(self, pages: list[Page], options: Options, outputs: Outputs, stage: Stage) -> None:
+        self.pages, self.options = pages, options
+        self.area = None if options.area is None else read_area(options.area)
+        self.layer, self.labels = (target and LayerFile.reserve(target, stage) for target in (outputs.output, outputs.output_labels))
+        files = outputs.output_raster, outputs.output_gcps, outputs.glyph_folder, outputs.report
+        self.raster, self.gcps, self.glyphs, self.report = (stage.reserve(target) if target else None for target in files)
+        self.operations: set[str] = set()
+        if self.raster and self.raster.suffix.lower() not in (".tif", ".tiff"):
+            raise OptionError(f"The georeferenced sheet is a GeoTIFF, not {self.raster.name}. End its name with .tif.")
+        if self.raster and len(pages) > 1:
+            raise OptionError(f"A GeoTIFF holds one page, and {len(pages)} are being read. Choose one with PAGES.")
+
+    def addresses(self, surveys: list[Survey]) -> gpd.GeoDataFrame:
+        crs = world_crs(surveys, self.options.target_crs)
+        rows = address_layer(surveys, crs, self.options.review_below, self.operations)
+        return in_area(rows, self.area).reset_index(drop=True)
+
+    def write_extras(self, surveys: list[Survey], rows: gpd.GeoDataFrame, progress: Progress, numbers: bool = True) -> None:
+        """Write the GeoTIFF and the report. Their libraries are imported only if they are asked for."""
+        if self.raster:
+            from .georef.geotiff import write_geotiff
+
+            write_geotiff(self.raster, surveys[0].page, surveys[0].frames, rows.crs, progress.part(0, 0.6))
+        if self.report:
+            from .addresses.report import write_report
+
+            write_report(self.report, surveys, rows, self.operations, progress.part(0.6, 1), numbers)
+        progress.reach(1)
+
+
+@contextmanager
+def job(sheet: str | os.PathLike[str], options: Options, outputs: Outputs) -> Iterator[Job]:
+    inputs = [Path(path) for path in (sheet, options.gcps) if path]
+    wanted = None if options.pages is None else str(options.pages)
+    with open_sheet(Path(sheet), wanted) as pages, staging(inputs) as stage:
+        yield Job(pages, options, outputs, stage)
+
+
+def extract(
+    sheet: str | os.PathLike[str], options: Options, outputs: Outputs, progress: Progress, labels: bool = False
+) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame | None]:
+    """Return a sheet's building numbers as points, and every label too if `labels` or their file is asked for."""
+    with job(sheet, options, outputs) as run:
+        surveys = survey_pages(run.pages, options, progress.part(0, 0.85))
+        rows = run.addresses(surveys)
+        if unplaced := int(rows.geometry.isna().sum()):
+            progress.warn(
+                f"{unplaced} numbers are in an inset or on a page with no georeferencing of its own. They are flagged "
+                "and have no geometry. To place them, add three or more control points that lie in it."
+            )
+        everything = label_layer(surveys, rows.crs) if labels or run.labels else None
+        for file, layer in ((run.layer, rows), (run.labels, everything)):
+            if file:
+                file.write(layer, "Point")
+        run.write_extras(surveys, rows, progress.part(0.85, 1))
+    progress.info(f"{len(rows)} numbers, {rows['needs_review'].sum()} of them flagged for review.")
+    return rows, everything
+
+
+def detect_glyphs(sheet: str | os.PathLike[str], options: Options, outputs: Outputs, progress: Progress) -> gpd.GeoDataFrame:
+    """Return a box for each glyph of a sheet's building numbers. The sheet needs no georeferencing."""
+    with job(sheet, options, outputs) as run:
+        surveys = survey_pages(run.pages, options, progress.part(0, 0.7), placed=run.area is not None)
+        rows = run.addresses(surveys)
+        glyphs = glyph_layer(surveys, rows.crs)
+        glyphs = glyphs[glyphs["label_id"].isin(rows["label_id"])].reset_index(drop=True)
+        if run.layer:
+            run.layer.write(glyphs, "Polygon")
+        if run.glyphs:
+            write_glyph_folder(run.glyphs, run.pages, glyphs, progress.part(0.7, 0.9))
+        run.write_extras(surveys, rows, progress.part(0.9, 1))
+    return glyphs
+
+
+def georeference(sheet: str | os.PathLike[str], options: Options, outputs: Outputs, progress: Progress) -> float:
+    """Write one page as a GeoTIFF, and return the root mean square residual of its main map in metres."""
+    with job(sheet, options, outputs) as run:
+        surveys = [survey_frames(page := run.pages[0], options, progress.part(0, 0.4))]
+        if (main := surveys[0].frames[0].transform) is None:
+            raise PlacementError(f"The main map of {page.path.name} is not placed. Add control points that lie in it.")
+        if run.gcps:
+            to_pixels = np.linalg.inv(page.stored_to_page(options.gcp_dpi))
+            pixels, fitted = (apply_matrix(to_pixels, points) for points in (main.page, main.to_page(main.world)))
+            enabled = np.isin(np.arange(len(pixels)), main.used)
+            write_control_points(run.gcps, pixels, main.world, fitted - pixels, enabled, main.crs)
+        run.write_extras(surveys, run.addresses(surveys), progress.part(0.4, 1), numbers=False)
+    progress.info(f"Placed by a {main.kind} transform from {main.source}, with a residual of {main.rmse:.2f} m.")
+    return main.rmse

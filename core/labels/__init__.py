@@ -1,0 +1,1 @@
+"""Glyphs become labels, labels become styles, and one style becomes numbers."""

@@ -1,0 +1,99 @@
+"""Choose the style that holds the building numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import OptionError
+from ..options import Options
+from .styles import OPPONENT, Style, colour_name
+
+CLEAR_LEAD = 1.25
+"""How far the best score must be ahead of the next."""
+
+
+@dataclass
+class Choice:
+    """`doubt` is the reason to flag every row, and `advice` says how to settle it."""
+
+    styles: list[Style]
+    why: str
+    doubt: str = ""
+    advice: str = ""
+    settled: bool = True
+
+
+def naming(styles: list[Style]) -> str:
+    return "; or ".join(f"STYLE={style.id} (or EXAMPLES={','.join(style.samples(3))})" for style in styles)
+
+
+def by_behaviour(styles: list[Style], why: str, hinted: bool = False) -> Choice:
+    best, *rest = sorted(styles, key=lambda style: -style.score)
+    rivals = [style for style in rest[:2] if style.score > max(best.score - CLEAR_LEAD, -1)]
+    advice = f"To settle it, run again with {naming([best, *rivals])}."
+    if best.score <= 0 and not hinted:
+        advice = f"If one of these is right, run again with {naming([best, *rest[:2]])}."
+        return Choice([best], why, "no label style behaves like building numbers", advice, settled=False)
+    if rivals:
+        names = " and ".join(style.id for style in [best, *rivals])
+        return Choice([best], why, f"styles {names} are about equally likely", advice)
+    return Choice([best], why)
+
+
+def squeezed(text: str) -> str:
+    return text.replace(" ", "")
+
+
+def by_examples(styles: list[Style], examples: tuple[str, ...]) -> Choice:
+    """Take the style that has the most examples, then others for the examples that it lacks."""
+    left = set(map(squeezed, examples))
+    sure = {style: {squeezed(label.text) for label in style.labels if label.frame is not None} & left for style in styles}
+    choice = Choice([], "it has the EXAMPLES")
+    while most := max((len(found & left) for found in sure.values()), default=0):
+        step = by_behaviour([style for style in styles if len(sure[style] & left) == most], "", hinted=True)
+        style = step.styles[0]
+        # In pixels, an example that was misread in its own style may well be printed in another.
+        if choice.styles and style.labels[0].method == "pixels" and (most < 2 or style.score < 0):
+            break
+        choice.styles.append(style)
+        choice.doubt, choice.advice = choice.doubt or step.doubt, choice.advice or step.advice
+        left -= sure[style]
+    if not choice.styles:
+        raise OptionError(
+            f"None of the EXAMPLES ({', '.join(examples)}) was found on the map. Type them exactly as printed, "
+            f"or run with {naming(styles[:3]) or 'no EXAMPLES'}."
+        )
+    if left:
+        choice.advice += f" Not found in the chosen style: {', '.join(sorted(left))}."
+        if 2 * len(left) > len(examples):
+            choice.doubt, choice.settled = "most of the EXAMPLES were not found", False
+    return choice
+
+
+def in_ink(styles: list[Style], ink: tuple[int, int, int]) -> list[Style]:
+    distance = np.array([np.linalg.norm((style.ink - ink) @ OPPONENT.T * [0.6, 1, 1]) for style in styles])
+    named = np.array([colour_name(style.ink) == colour_name(np.array(ink)) for style in styles], bool)
+    possible = (distance < 50) | named
+    if not possible.any():
+        inks = ", ".join(dict.fromkeys(style.colour for style in styles[:8])) or "none"
+        raise OptionError(f"No numbers are printed in the INK #{bytes(ink).hex()}. The sheet's numbers have: {inks}.")
+    slack = 8 if distance.min() < 3 else 30
+    return [style for style, far in zip(styles, distance, strict=True) if far <= distance[possible].min() + slack]
+
+
+def choose(styles: list[Style], options: Options) -> Choice:
+    """Follow STYLE, or else EXAMPLES and INK, or else take the style that behaves most like building numbers."""
+    if options.style_ids:
+        known = {style.id: style for style in styles}
+        if unknown := [name for name in options.style_ids if name not in known]:
+            raise OptionError(f"The sheet has no STYLE {unknown[0]!r}. It has: {', '.join(list(known)[:20]) or 'none'}.")
+        return Choice([known[name] for name in dict.fromkeys(options.style_ids)], "STYLE names it")
+    numeric = sorted((style for style in styles if style.score > -np.inf), key=lambda style: -style.score)
+    if options.ink_rgb:
+        numeric = in_ink(numeric, options.ink_rgb)
+    if options.example_texts:
+        return by_examples(numeric, options.example_texts)
+    if not numeric:
+        return Choice([], "", advice="No numbers were found on the map.", settled=False)
+    hinted = bool(options.ink_rgb)
+    return by_behaviour(numeric, "it is in the INK" if hinted else "it behaves most like building numbers", hinted)

@@ -1,0 +1,67 @@
+"""Turn the chosen style's labels into numbers, and say what is doubtful about each."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from ..boxes import HEIGHT
+from ..glyphs.detector import SMALLEST_PROMISED
+from ..glyphs.strips import OTHER
+from ..label import Label, is_number
+from ..progress import Progress
+from .choice import Choice
+from .context import settle_all
+
+UNREADABLE = 0.12
+ODD_NUMBER = re.compile(r"(?!.*[^\W\d]{3})(?=.*\d).{1,12}")
+"""A short text with a digit and no word in it, which may be a number in a form that we don't know."""
+
+
+def flag_run_together(numbers: list[Label]) -> None:
+    """Flag a row of digits about twice as long as nearly all others: it may be two labels that touch."""
+    lengths = Counter(len(label.text) for label in numbers if label.text.isdigit())
+    usual = np.quantile(list(lengths.elements()), 0.95) if lengths.total() >= 20 else np.inf
+    for label in numbers:
+        if label.text.isdigit() and len(label.text) >= max(usual + 2, 4):
+            label.doubt("longer than the other numbers: it may be two that touch")
+
+
+def flag_small(numbers: list[Label], progress: Progress) -> None:
+    heights = [label.box[HEIGHT] / label.pixel for label in numbers if label.pixel]
+    # Half a pixel of slack, for the height is itself read from the pixels.
+    if heights and (height := float(np.median(heights))) < SMALLEST_PROMISED - 0.5:
+        progress.warn(
+            f"The digits are only {height:.0f} pixels tall, so every row is flagged. "
+            f"Rescan or export the sheet at {14 / height:.1f} times this resolution."
+        )
+        for label in numbers:
+            if label.pixel:
+                label.doubt("digits under 10 pixels tall: rescan at a higher resolution", at_most=1)
+
+
+def numbers_of(choice: Choice, labels: list[Label], pattern: re.Pattern[str] | None, progress: Progress) -> list[Label]:
+    """Return the labels that become rows, from the top of the page down. One that can't be read loses its text."""
+    numbers = []
+    for style in choice.styles:
+        own = [label for label in style.labels if label.frame is not None]
+        settle_all(own)
+        for label in own:
+            wanted = bool(pattern and pattern.fullmatch(label.text))
+            seen_only = label.method != "text" and (OTHER in label.text or label.confidence < UNREADABLE)
+            if seen_only and len(label.text) <= 8 and not re.search("[A-Za-z]{3}", label.text):
+                label.readings.insert(0, ("", 0.0))
+                label.doubt("seen but not read")
+            elif not wanted and (pattern or not (is_number(label.text) or ODD_NUMBER.fullmatch(label.text))):
+                continue
+            elif label.text.startswith("/"):
+                label.doubt("a suffix printed without its number", at_most=1)
+            elif not wanted and not is_number(label.text):
+                label.doubt("not in the form of a building number")
+            numbers.append(label)
+    flag_run_together(numbers)
+    flag_small(numbers, progress)
+    if choice.doubt:
+        for label in numbers:
+            label.doubt(choice.doubt, at_most=1)
+    return sorted(numbers, key=lambda label: (label.box[1], label.box[0]))

@@ -1,0 +1,103 @@
+"""Read a page by whichever routes its content needs."""
+
+import numpy as np
+
+from ..boxes import HEIGHT, LENGTH, Array, neighbours, offsets
+from ..glyphs.curves import place_glyphs
+from ..glyphs.font_check import check_fonts
+from ..glyphs.pieces import Pieces, find_pieces
+from ..glyphs.pixels import read_picture
+from ..glyphs.shapes import recognise
+from ..glyphs.text import find_text
+from ..glyphs.visibility import seen
+from ..label import Label, boxes_of, is_number
+from ..progress import Progress
+from ..sheets.page import Page
+from ..sheets.pdf import PdfPage
+from ..sheets.pdf_objects import IMAGE
+from .phrases import join_phrases
+from .words import find_words, word_labels
+
+LEAST_IMAGE_SHARE, NUMBERS_OVER_BASE_MAP = 0.02, 10
+
+
+def flag_beside(labels: list[Label], strays: Pieces, reason: str) -> None:
+    """Flag the numbers that a piece of their own ink and size continues, for they may be longer than was read."""
+    numbers = [label for label in labels if is_number(label.text)]
+    box = boxes_of(numbers)
+    first, second = neighbours(box[:, :2], box[:, LENGTH] / 2 + box[:, HEIGHT], strays.xy)
+    u, v = (abs(part) / box[first, HEIGHT] for part in offsets(box[first], strays.xy[second]))
+    size = strays.size[second] / box[first, HEIGHT]
+    beside = (u < box[first, LENGTH] / box[first, HEIGHT] / 2 + 0.65) & (v < 0.35) & (size > 0.6) & (size < 1.7)
+    for number, stray in zip(first[beside], second[beside], strict=True):
+        if (numbers[number].ink == strays.ink[stray]).all():
+            numbers[number].doubt(reason)
+
+
+def read_vectors(page: PdfPage, progress: Progress) -> list[Label]:
+    """Read a PDF's text and its outlined lettering."""
+    text, keys, probes = find_text(page)
+    pieces = find_pieces(page.objects, 3 if np.char.isdigit(text.character).sum() > 50 else 1)
+    progress.reach(0.2)
+    text.visible, shown = seen(page, [probes, pieces.probes()])
+    progress.reach(0.45)
+    labels = []
+    if text.visible.any():
+        words = find_words(text, "text")
+        shaped = check_fonts(page, text, keys, words, progress.part(0.5, 0.6))
+        labels += join_phrases(word_labels(text, words, np.where(shaped, "curves", "text")))
+    if shown.any() and (meanings := recognise(page, pieces.take(shown), progress.part(0.6, 0.95))):
+        glyphs = place_glyphs(pieces.take(shown), meanings)
+        found = word_labels(glyphs, find_words(glyphs, "curves"), np.full(len(glyphs), "curves"))
+        flag_beside(found, pieces.take(shown & ~np.isin(pieces.shape, list(meanings))), "a glyph beside it was not read")
+        flag_beside(found, pieces.take(~shown), "partly hidden on the sheet")
+        labels += unseen(join_phrases(found), labels)
+    return labels
+
+
+def unseen(labels: list[Label], known: list[Label]) -> list[Label]:
+    """Return the labels that do not lie on one that a more exact route has read."""
+    box, glyphs = boxes_of(labels), np.concatenate([np.empty((0, 5)), *(label.glyphs for label in known)])
+    first, second = neighbours(box[:, :2], 0.75 * box[:, HEIGHT], glyphs[:, :2])
+    covered = set(first[abs(np.log(box[first, HEIGHT] / glyphs[second, HEIGHT])) < 0.4].tolist())
+    return [label for index, label in enumerate(labels) if index not in covered]
+
+
+def scanned_part(page: PdfPage, labels: list[Label]) -> tuple[float, Array] | None:
+    """Return the resolution and the bounds of the images that may hold numbers of their own.
+
+    An image with many vector numbers over it is taken for a base map.
+    """
+    images = page.objects.where(IMAGE)
+    (area, scale), bounds = page.objects.image_areas(images), page.objects.bounds(images)
+    xy = boxes_of([label for label in labels if is_number(label.text)])[:, :2]
+    wanted = np.zeros(len(images), bool)
+    # The strips or tiles of one picture share a resolution.
+    for level in np.unique(levels := np.round(np.log(scale + 1e-9) * 10)):
+        parts = levels == level
+        over = (xy > bounds[parts, :2].min(0)).all(1) & (xy < bounds[parts, 2:].max(0)).all(1)
+        large = area[parts].sum() > LEAST_IMAGE_SHARE * page.size[0] * page.size[1]
+        wanted[parts] = large and over.sum() < NUMBERS_OVER_BASE_MAP
+    if not wanted.any():
+        return None
+    rect = np.clip(np.r_[bounds[wanted, :2].min(0), bounds[wanted, 2:].max(0)], 0, np.tile(page.size, 2))
+    return float(scale[wanted][area[wanted] >= 0.2 * area[wanted].max()].max()), rect
+
+
+def read_page(page: Page, progress: Progress) -> tuple[list[Label], bool]:
+    """Return a page's labels, and whether `read_remainder` could find more."""
+    if not isinstance(page, PdfPage):
+        return join_phrases(read_picture(page.full_picture(), progress)), False
+    labels = read_vectors(page, progress.part(0, 0.5))
+    if scanned := scanned_part(page, labels):
+        page.reload()
+        picture = page.picture(scanned[0], tuple(scanned[1]))
+        labels += unseen(join_phrases(read_picture(picture, progress.part(0.5, 1))), labels)
+    return labels, not scanned or (page.objects.kind != IMAGE).sum() > 100
+
+
+def read_remainder(page: Page, labels: list[Label], progress: Progress) -> list[Label]:
+    """Read a whole PDF page as pixels, for lettering drawn with strokes or hidden in a base map."""
+    if isinstance(page, PdfPage):
+        page.reload()
+    return unseen(join_phrases(read_picture(page.full_picture(), progress)), labels)

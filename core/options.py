@@ -1,0 +1,69 @@
+"""The options of a run, checked before any work begins."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from PIL import ImageColor
+from pyproj import CRS
+from pyproj.exceptions import CRSError
+
+from .choices import DEFAULT_REVIEW_BELOW, TRANSFORMS
+from .errors import OptionError
+
+
+def parse_crs(value: Any, name: str) -> CRS | None:
+    try:
+        return None if value is None or value == "" else CRS.from_user_input(value)
+    except CRSError as error:
+        raise OptionError(f"{name} is not a known CRS: {str(value)[:80]!r}. Give a code such as EPSG:32619.") from error
+
+
+def items(value: str | Sequence[Any] | None) -> tuple[str, ...]:
+    parts = value.split(",") if isinstance(value, str) else value or ()
+    return tuple(filter(None, (str(part).strip() for part in parts)))
+
+
+@dataclass
+class Options:
+    """The main job's parameters, by their Processing names in lower case. docs/parameters.md explains them."""
+
+    pages: str | int | None = None
+    gcps: str | os.PathLike[str] | None = None
+    gcp_dpi: float | None = None
+    gcp_crs: Any = None
+    transform: str = "auto"
+    examples: str | Sequence[Any] | None = None
+    ink: str | None = None
+    style: str | None = None
+    pattern: str | None = None
+    area: Any = None
+    review_below: float = DEFAULT_REVIEW_BELOW
+    target_crs: Any = None
+    example_texts: tuple[str, ...] = field(init=False)
+    style_ids: tuple[str, ...] = field(init=False)
+    ink_rgb: tuple[int, int, int] | None = field(init=False)
+    regex: re.Pattern[str] | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.example_texts, self.style_ids = items(self.examples), items(self.style)
+        self.gcp_crs, self.target_crs = parse_crs(self.gcp_crs, "GCP_CRS"), parse_crs(self.target_crs, "TARGET_CRS")
+        if self.transform not in TRANSFORMS:
+            raise OptionError(f"TRANSFORM is {self.transform!r}. Choose one of: {', '.join(TRANSFORMS)}.")
+        if self.gcp_dpi is not None and not 1 <= self.gcp_dpi <= 10_000:
+            raise OptionError(f"GCP_DPI is {self.gcp_dpi}. Give the resolution in dots per inch, such as 300.")
+        if not 0 <= self.review_below <= 1:
+            raise OptionError(f"REVIEW_BELOW is {self.review_below}. Give a confidence from 0 to 1, such as 0.7.")
+        try:
+            self.regex = re.compile(self.pattern) if self.pattern else None
+        except re.error as error:
+            raise OptionError(
+                f"PATTERN {self.pattern!r} is not a valid regular expression: {error}. "
+                r"Correct it or leave it out; \d{1,4}[A-Z]? matches up to four digits and a capital."
+            ) from error
+        try:
+            self.ink_rgb = ImageColor.getrgb(self.ink.strip())[:3] if self.ink else None
+        except ValueError as error:
+            raise OptionError(f"INK is {self.ink!r}. Give a colour such as red or #c81e1e.") from error

@@ -1,0 +1,72 @@
+"""Tell a page's main map from its insets and its margin."""
+
+import numpy as np
+import shapely
+
+from ..boxes import Array
+from .page import Page
+from .rules import Rectangle, Rule, find_rectangles
+
+FEWEST_IN_SIDE_MAP = 5
+
+
+def overlap(a: shapely.Polygon, b: shapely.Polygon) -> float:
+    """Return the share of `a` that lies in `b`."""
+    return float(a.intersection(b).area / max(a.area, 1e-12))
+
+
+def is_inset(box: Rectangle, main: Rectangle, rules: list[Rule]) -> bool:
+    """Say whether a rectangle inside the main map is a map of its own, and not a city block or a large building.
+
+    An inset is ruled as heavily as the main map, or sits in its corner, and few other lines are ruled so.
+    """
+    left, top, right, bottom = (side.at for side in box.sides)
+    size = main.sides[3].at - main.sides[1].at
+    near = [abs(side.at - outer.at) < 0.06 * size for side, outer in zip(box.sides, main.sides, strict=True)]
+    own = [side for side in box.sides if not any(side is outer for outer in main.sides)]
+    lengths = [(bottom - top, right - left)[index % 2] for index, side in enumerate(box.sides) if side in own]
+    if not own or any(side.stop - side.start > 1.15 * length + 12 for side, length in zip(own, lengths, strict=True)):
+        return False
+    weight = min(side.weight for side in own)
+    heavy = weight > 0.6 * np.median([side.weight for side in main.sides])
+    cornered = (near[0] or near[2]) and (near[1] or near[3])
+    peers = [rule for rule in rules if rule.weight > 0.75 * weight and rule.stop - rule.start < 0.8 * size]
+    return bool(heavy or cornered) and sum(rule.stop - rule.start for rule in peers) < 4 * sum(lengths)
+
+
+def find_frames(page: Page, numbers: Array) -> list[shapely.Polygon]:
+    """Return the outlines of the page's maps, the main one first. `numbers` (n, 2) is where its commonest are.
+
+    The main map is the smallest ruled rectangle that leaves only a few numbers in the margin. With none, it is the page.
+    """
+    boxes, rules, whole = find_rectangles(page.overview())
+    boxes.sort(key=lambda box: box.outline.area)
+    outlines = np.array([box.outline for box in boxes], object)
+    inside = shapely.contains_xy(outlines[:, None], *numbers.T)
+
+    def side_maps(main: Rectangle) -> Array:
+        apart = ~shapely.intersects(outlines, main.outline.buffer(-0.002 * max(page.size)))
+        ruled = np.array([sum(side is outer for side in box.sides for outer in main.sides) for box in boxes]) < 3
+        return np.flatnonzero(apart & ruled & (inside.sum(1) >= FEWEST_IN_SIDE_MAP))
+
+    for index, main in enumerate(boxes):
+        if main.outline.area > 0.2 * whole.outline.area and inside[index].sum() >= 0.3 * len(numbers):
+            beside = side_maps(main)
+            if (~inside[[index, *beside]].any(0)).sum() <= min(8 + 0.01 * len(numbers), 0.4 * len(numbers)):
+                break
+    else:
+        main, beside = whole, np.empty(0, int)
+    within = [box for box in boxes if box.outline.area < 0.5 * main.outline.area and overlap(box.outline, main.outline) > 0.9]
+    others: list[shapely.Polygon] = []
+    for outline in [*outlines[beside], *(box.outline for box in within[::-1] if is_inset(box, main, rules))]:
+        if all(overlap(other, outline) < 0.1 and overlap(outline, other) < 0.1 for other in others):
+            others.append(outline)
+    return sorted([main.outline, *others], key=lambda outline: -outline.area)
+
+
+def frame_of(points: Array, frames: list[shapely.Polygon]) -> Array:
+    """Return the index of the smallest frame that holds each point, or -1 in the margin."""
+    result = np.full(len(points), -1)
+    for index in np.argsort([-frame.area for frame in frames], kind="stable"):
+        result[shapely.contains_xy(frames[index], *points.T)] = index
+    return result

@@ -1,0 +1,72 @@
+"""A page of a TIFF file, read by GDAL, which knows every layout that GIS programs write."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import rasterio
+from rasterio.enums import ColorInterp
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.windows import Window
+
+from ..boxes import Array
+from ..errors import SheetError
+from .image import ImagePage
+
+BAND = 512
+
+
+@contextmanager
+def dataset(path: Path, name: str | None = None) -> Iterator[rasterio.DatasetReader]:
+    """Open a picture with GDAL, by its path or by the name of one of its pages."""
+    try:
+        with warnings.catch_warnings(), rasterio.Env(GDAL_CACHEMAX=64_000_000):
+            warnings.simplefilter("ignore", NotGeoreferencedWarning)
+            with rasterio.open(name or path.resolve()) as source:
+                yield source
+    except RasterioError as error:
+        raise SheetError(
+            f"{path.name} is a damaged or truncated image ({error.__cause__ or error}). "
+            "Download, scan or export it again."
+        ) from error
+
+
+def tiff_pages(path: Path) -> list["TiffPage"]:
+    with dataset(path) as source:
+        names = source.subdatasets or [None]
+    return [TiffPage(path, name, number) for number, name in enumerate(names, 1)]
+
+
+class TiffPage(ImagePage):
+    def __init__(self, path: Path, name: str | None, number: int) -> None:
+        self.name = name
+        super().__init__(path, b"II", number)
+
+    def header(self) -> tuple[tuple[int, int], int]:
+        with dataset(self.path, self.name) as source:
+            return (source.width, source.height), 1
+
+    def decode(self) -> Array:
+        width, height = self.stored_size
+        pixels = np.empty((height, width, 3), np.uint8)
+        with dataset(self.path, self.name) as source:
+            kinds = source.colorinterp
+            colours = [1, 2, 3] if source.count >= 3 else [1]
+            if ColorInterp.palette in kinds:
+                palette = np.array([entry for _, entry in sorted(source.colormap(1).items())], np.uint8)[:, :3]
+            brightest = 255.0 if source.dtypes[0] == "uint8" else float(source.read(colours).max()) or 1.0
+            for top in range(0, height, BAND):
+                window, target = Window(0, top, width, min(BAND, height - top)), pixels[top : top + BAND]
+                band = np.moveaxis(source.read(colours, window=window), 0, -1)
+                if ColorInterp.palette in kinds:
+                    band = palette[band[..., 0]]
+                elif brightest != 255:
+                    band = np.clip(band * (255 / brightest), 0, 255)
+                target[:] = band
+                if ColorInterp.alpha in kinds:
+                    clear = 255 - source.read_masks(1, window=window)
+                    where = np.nonzero(clear)
+                    target[where] += ((255 - target[where]) * (clear[where][:, None] / 255)).astype(np.uint8)
+        return pixels

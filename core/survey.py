@@ -1,0 +1,122 @@
+"""Read a sheet: its labels, their styles, its frames, and which labels are the building numbers."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .boxes import Array
+from .errors import OptionError
+from .georef.placement import Evidence, Frame, gather, place, refusal
+from .label import Label, boxes_of, is_number
+from .labels.behaviour import judge, scale_bars
+from .labels.choice import Choice, choose
+from .labels.numbers import numbers_of
+from .labels.routes import read_page, read_remainder
+from .labels.styles import Style, find_styles
+from .options import Options
+from .progress import Progress
+from .sheets.frames import find_frames, frame_of
+from .sheets.page import Page
+
+
+@dataclass
+class Survey:
+    """All that was found on one page. `numbers` are the labels that become rows."""
+
+    page: Page
+    labels: list[Label]
+    styles: list[Style]
+    frames: list[Frame]
+    choice: Choice = field(default_factory=lambda: Choice([], ""))
+    numbers: list[Label] = field(default_factory=list)
+
+
+def widest_spread(styles: list[Style], page: Page) -> Array:
+    """Return the places (n, 2) of the numbers of the style that covers most of the page, as a map's do."""
+    places = [boxes_of([label for label in style.labels if is_number(label.text)])[:, :2] for style in styles]
+    return max(places, key=lambda xy: len(set(map(tuple, xy // (max(page.size) / 30)))), default=np.empty((0, 2)))
+
+
+def arrange(page: Page, labels: list[Label], evidence: Evidence, options: Options, progress: Progress) -> Survey:
+    """Sort labels into styles and frames, and judge each style."""
+    styles = find_styles(labels)
+    frames = place(page, find_frames(page, widest_spread(styles, page)), evidence, options.transform, progress)
+    inside = frame_of(boxes_of(labels)[:, :2], [frame.outline for frame in frames])
+    for label, index in zip(labels, inside.tolist(), strict=True):
+        label.frame = index if index >= 0 else None
+        label.anchor = "{:.1f} {:.1f} {:.0f}".format(*label.box[:3])
+    for label in scale_bars(labels):
+        label.frame = None
+    for style in styles:
+        judge(style, page.overview(), options.regex)
+    return Survey(page, labels, styles, frames)
+
+
+def log_styles(survey: Survey, progress: Progress) -> None:
+    page = survey.page
+    progress.info(f"{page.path.name}, page {page.number}: {len(survey.labels)} labels in {len(survey.styles)} styles")
+    for style in survey.styles:
+        mark = "*" if style in survey.choice.styles else " "
+        looks = f"{style.colour} {style.font}".strip()
+        progress.info(f" {mark} {style.id}: {len(style.labels)} labels, {looks}: {', '.join(style.samples())}")
+    if survey.choice.styles:
+        progress.info(f"Took {' and '.join(style.id for style in survey.choice.styles)}: {survey.choice.why}.")
+
+
+def try_choice(survey: Survey, options: Options) -> OptionError | None:
+    try:
+        survey.choice = choose(survey.styles, options)
+    except OptionError as error:
+        return error
+    return None
+
+
+def survey_page(page: Page, evidence: Evidence, options: Options, progress: Progress) -> tuple[Survey, OptionError | None]:
+    """Read a page, and return too why the hints fit nothing on it, if they don't."""
+    labels, more = read_page(page, progress.part(0, 0.85))
+    survey = arrange(page, labels, evidence, options, progress)
+    error = try_choice(survey, options)
+    if more and (error or not survey.choice.settled):
+        progress.info("No building numbers are among the text and curves; reading the page as a picture.")
+        survey = arrange(page, labels + read_remainder(page, labels, progress.part(0.85, 1)), evidence, options, progress)
+        error = try_choice(survey, options)
+    log_styles(survey, progress)
+    choice = survey.choice
+    if choice.doubt or choice.advice:
+        progress.warn((f"Every row is flagged: {choice.doubt}. " * bool(choice.doubt) + choice.advice).strip())
+    survey.numbers = numbers_of(choice, survey.labels, options.regex, progress)
+    page.close()
+    progress.reach(1)
+    return survey, error
+
+
+def survey_pages(pages: list[Page], options: Options, progress: Progress, placed: bool = True) -> list[Survey]:
+    """Read pages. If they must be `placed`, a sheet with no georeferencing is refused before any is read."""
+    evidence = []
+    for page in pages:
+        evidence.append(gather(page, options, alone=len(pages) == 1))
+        if len(pages) > 1:
+            page.close()
+    if placed and not any(found.enough for found in evidence):
+        raise refusal(pages[0], evidence[0])
+    results = [
+        survey_page(page, found, options, progress.part(index / len(pages), (index + 1) / len(pages)))
+        for index, (page, found) in enumerate(zip(pages, evidence, strict=True))
+    ]
+    errors = [error for _, error in results if error]
+    if len(errors) == len(pages):
+        raise errors[0]
+    for survey, error in results:
+        if error:
+            progress.warn(f"Page {survey.page.number} gave no rows. {error}")
+    return [survey for survey, _ in results]
+
+
+def survey_frames(page: Page, options: Options, progress: Progress) -> Survey:
+    """Place a page's frames. Its labels are read only to tell the maps from the margin."""
+    evidence = gather(page, options, alone=True)
+    if not evidence.enough:
+        raise refusal(page, evidence)
+    survey = arrange(page, read_page(page, progress)[0], evidence, options, progress)
+    page.close()
+    return survey
