@@ -39,7 +39,7 @@ def extract_addresses(
     return extract(path, Options(**options), outputs, Progress())[0]
 
 
-def classFactory(iface: Any) -> Any:  # noqa: N802 - QGIS calls it by this name
+def classFactory(iface: Any) -> Any:
     from .plugin.plugin import CartoglyphPlugin
 
     return CartoglyphPlugin(iface)

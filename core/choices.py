@@ -2,3 +2,12 @@
 
 TRANSFORMS = ("auto", "helmert", "affine", "polynomial2", "polynomial3", "projective", "spline")
 DEFAULT_REVIEW_BELOW = 0.7
+DRIVERS = {
+    ".gpkg": "GPKG",
+    ".geojson": "GeoJSON",
+    ".json": "GeoJSON",
+    ".shp": "ESRI Shapefile",
+    ".csv": "CSV",
+    ".fgb": "FlatGeobuf",
+}
+"""The formats that a layer can be saved in, by extension."""

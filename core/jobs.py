@@ -43,7 +43,7 @@ class Job:
     def __init__(self, pages: list[Page], options: Options, outputs: Outputs, stage: Stage) -> None:
         self.pages, self.options = pages, options
         self.area = None if options.area is None else read_area(options.area)
-        self.layer, self.labels = (target and LayerFile.reserve(target, stage) for target in (outputs.output, outputs.output_labels))
+        self.layer, self.labels = (LayerFile.reserve(target, stage) if target else None for target in (outputs.output, outputs.output_labels))
         files = outputs.output_raster, outputs.output_gcps, outputs.glyph_folder, outputs.report
         self.raster, self.gcps, self.glyphs, self.report = (stage.reserve(target) if target else None for target in files)
         self.operations: set[str] = set()

@@ -22,7 +22,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 HOME = Path(os.environ.get("CARTOGLYPH_DEV_HOME") or CACHE / "cartoglyph").resolve()
-SHIPPED = ["__init__.py", "__main__.py", "metadata.txt", "LICENSE", "README.md", "models/*.onnx", "models/*.md"]
+SHIPPED = ["__init__.py", "__main__.py", "metadata.txt", "LICENSE", "README.md", "models/*.*"]
 SHIPPED += [f"{folder}/**/*" for folder in ("core", "plugin", "processing")]
 
 

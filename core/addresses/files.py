@@ -11,13 +11,12 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
+from ..choices import DRIVERS
 from ..errors import OutputError
 from ..georef.projection import reproject
 from ..staging import Stage
 
 FORMAT_VERSION = "1"
-DRIVERS = {".gpkg": "GPKG", ".geojson": "GeoJSON", ".json": "GeoJSON", ".shp": "ESRI Shapefile", ".csv": "CSV"}
-DRIVERS |= {".fgb": "FlatGeobuf"}
 LAYER_OPTIONS = {"CSV": {"GEOMETRY": "AS_WKT", "STRING_QUOTING": "ALWAYS"}, "FlatGeobuf": {"SPATIAL_INDEX": "NO"}}
 
 

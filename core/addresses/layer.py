@@ -76,7 +76,7 @@ def reasons(label: Label, survey: Survey, review_below: float) -> str:
     if frame.transform is None:
         found.append(f"its {'inset' if label.frame else 'map'} has no georeferencing of its own")
     found += [frame.doubt] * bool(frame.doubt)
-    return "; ".join(found or ["low confidence"] * (label.confidence < review_below))
+    return "; ".join(found or (["low confidence"] if label.confidence < review_below else []))
 
 
 def geometries(world: Array, make: Any) -> Array:

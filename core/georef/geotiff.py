@@ -50,7 +50,8 @@ def write_geotiff(path: Path, page: Page, frames: list[Frame], crs: CRS | None, 
     with rasterio.open(path, "w", "GTiff", width, height, 4, target.to_wkt(), grid, "uint8", **profile) as out:
         for (row, _), window in out.block_windows(1):
             progress.reach(row * BLOCK / height)
-            inside = geometry_mask([footprint], (window.height, window.width), out.window_transform(window), invert=True)
+            corner = Affine(size, 0, west + window.col_off * size, 0, -size, north - window.row_off * size)
+            inside = geometry_mask([footprint], (window.height, window.width), corner, invert=True)
             block = np.full((*inside.shape, 4), 255, np.uint8)
             if inside.any():
                 where = source_pixels(window.col_off, window.row_off)[: window.height, : window.width]

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from ..boxes import HEIGHT, Array, neighbours, rescale
+from ..boxes import HEIGHT, LENGTH, Array, neighbours, offsets, rescale
 from ..progress import Progress
 from ..threads import in_threads
 from .networks import network
@@ -121,5 +121,11 @@ def detect(pixels: Array, progress: Progress, height: float | None = None) -> Ar
     found = [fine]
     if not height and min(level.shape[:2]) > 8 * LEVEL_STEP:
         coarse = moved(detect_level(shrunk(level, LEVEL_STEP), progress.part(0.85, 1)), factor * LEVEL_STEP)
-        found.append(coarse[coarse[:, HEIGHT] > (TALLEST - 2) * factor])
+        coarse = coarse[coarse[:, HEIGHT] > (TALLEST - 2) * factor]
+        # From afar, a row of small numbers can look like one large word.
+        sure = fine[(fine[:, SCORE] > 0.5) & (fine[:, HEIGHT] < (TALLEST - 3) * factor)]
+        large, small = neighbours(coarse[:, :2], coarse[:, LENGTH] / 2 + coarse[:, HEIGHT], sure[:, :2])
+        u, v = offsets(coarse[large, :5], sure[small, :2])
+        over = (abs(u) < coarse[large, LENGTH] / 2) & (abs(v) < coarse[large, HEIGHT] / 2) & (coarse[large, SCORE] < 0.6)
+        found.append(np.delete(coarse, large[over], axis=0))
     return without_repeats(np.concatenate(found))

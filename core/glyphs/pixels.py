@@ -54,7 +54,7 @@ def as_label(word: Word, other: Word | None) -> Label:
 def without_overlaps(labels: list[Label], scores: Array) -> list[Label]:
     """Where two readings share their ink, keep the one that explains more of it."""
     boxes = boxes_of(labels)
-    merit = np.array([len(label.text) * label.confidence**0.3 for label in labels]) * boxes[:, HEIGHT] * scores**0.3
+    merit = np.array([label.certainties.sum() * (label.confidence + 0.05) ** 0.4 for label in labels]) * scores**0.5
     first, second = neighbours(boxes[:, :2], boxes[:, LENGTH] / 2 + boxes[:, HEIGHT], most=12)
     u, v = offsets(boxes[first], boxes[second, :2])
     inside = (abs(u) < boxes[first, LENGTH] / 2 + 0.1 * boxes[first, HEIGHT]) & (abs(v) < 0.5 * boxes[first, HEIGHT])

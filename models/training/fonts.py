@@ -40,8 +40,8 @@ SIZE, BASELINE, ROWS, PAD = 48, 76, 104, 16
 class Font:
     """An outline font, drawn by FreeType."""
 
-    def __init__(self, content: bytes) -> None:
-        self.content = content
+    def __init__(self, content: bytes, name: str = "") -> None:
+        self.content, self.name = content, name
 
     @cached_property
     def face(self) -> ImageFont.FreeTypeFont:
@@ -115,9 +115,11 @@ class Library:
                     families[file] += [StrokeFont(content, pen) for pen in (3, 4, 5, 6, 7)]
                     continue
                 plain = 1 if re.search("italic|oblique|black|heavy|light", file, re.IGNORECASE) else 3
-                families[family] += [font := Font(content)] * plain
+                families[family] += [font := Font(content, file)] * plain
                 self.common += [font] * plain * bool(COMMON.search(file))
-        self.families = list(families.values())
+        # Lettering whose 1 is a bare stroke is rare among fonts and common on drawings.
+        bars = [font for fonts in families.values() for font in fonts if re.search("routed|gillius", font.name, re.I)]
+        self.families = [*families.values(), *[bars] * (3 if bars else 0)]
 
     def pick(self, rng: random.Random) -> Font:
         """Pick a font, favouring the plain sans faces that most maps use."""

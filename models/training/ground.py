@@ -86,8 +86,8 @@ class Ground:
         for _ in range(rng.randint(2, 12)):
             angle = self.turn + rng.choice([0, math.pi / 2]) + rng.gauss(0, rng.choice([0.02, 0.4]))
             step, at = np.array([math.cos(angle), -math.sin(angle)]), self.point()
-            terrace, front, depth = rng.random() < 0.45, unit * rng.uniform(1.3, 3.6), unit * rng.uniform(2, 4.5)
-            for _ in range(rng.randint(1, 9)):
+            terrace, front, depth = rng.random() < 0.5, unit * (1.2 + rng.expovariate(1.3)), unit * rng.uniform(1.8, 4.2)
+            for _ in range(rng.randint(1, 12 if terrace else 7)):
                 if not terrace:
                     front, depth = unit * rng.uniform(1.5, 5) * scale, unit * rng.uniform(1.3, 4) * scale
                 at = at + step * front / 2

@@ -13,8 +13,8 @@ from .fonts import BASELINE, OTHERS, PAD, ROWS, SIZE, Font
 ENDINGS = ["Street", "St.", "Road", "Rd", "Ave", "Lane", "straße", "weg", "laan", "Rue", "Lot", "No.", "m", "ha", "Ac."]
 
 
-def integer(rng: random.Random) -> str:
-    digits = rng.choices([1, 2, 3, 4, 5, 6], [20, 32, 24, 18, 5, 1])[0]
+def integer(rng: random.Random, longest: int = 6) -> str:
+    digits = rng.choices(range(1, longest + 1), [20, 32, 24, 18, 5, 1][:longest])[0]
     text = "".join(rng.choices(string.digits, [12, 16, 10, 10, 10, 10, 10, 10, 10, 10], k=digits))
     return text if text[0] != "0" or rng.random() < 0.2 else rng.choice("123456789") + text[1:]
 
@@ -40,6 +40,11 @@ def number(rng: random.Random) -> str:
         f"{one.upper()}{rng.choice(['', '-'])}{first}": 1,
     }
     return rng.choices(list(forms), list(forms.values()))[0]
+
+
+def house_number(rng: random.Random) -> str:
+    """Return a number short enough for a terraced house."""
+    return integer(rng, 3) + (rng.choice("aabbcdABCD") if rng.random() < 0.15 else "")
 
 
 def word(rng: random.Random) -> str:

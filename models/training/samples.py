@@ -14,6 +14,8 @@ from .fonts import Library
 from .scenes import Scene, Word, draw_scene
 
 TILE, MOST_WORDS, MOST_GLYPHS = 192, 96, 14
+TOO_SMALL = 4.0
+"""Lettering under this many pixels is for a finer search to find, and must not pass for larger words."""
 WIDTHS = {"short": 64, "long": 128}
 INDEX = {character: index for index, character in enumerate(CLASSES)}
 Sample = dict[str, Array]
@@ -26,7 +28,7 @@ def tile_sample(scene: Scene, words: list[Word]) -> Sample:
     rows[:, :4] = 1
     cells = np.stack(np.meshgrid(*[np.arange(TILE // 2) * 2 + 1.0] * 2), -1)
     inside = [word for word in words if ((word.box[:2] > 0) & (word.box[:2] < len(scene.image))).all()]
-    for row, word in zip(rows, inside, strict=False):
+    for row, word in zip(rows, [word for word in inside if word.box[3] * factor > TOO_SMALL], strict=False):
         box = rescale(word.box, factor)
         row[:] = [*box, any(character.isdigit() for character in word.text), 1]
         x, y, reach = int(box[0] / 2), int(box[1] / 2), int(max(box[2:4]) / 3) + 2
@@ -72,6 +74,8 @@ def propose(word: Word, rng: random.Random) -> Array:
 def scene_samples(fonts: Library, rng: random.Random) -> Iterator[tuple[str, Sample]]:
     height = rng.choice([rng.uniform(8, 13), rng.uniform(10, 17), rng.uniform(13, 22)])
     size = round(TILE * height / min(rng.uniform(5.8, 10), height))
+    if rng.random() < 0.1:
+        height, size = rng.uniform(8, 9), round(TILE * rng.uniform(2, 3.2))
     scene = draw_scene(size, height, fonts, rng)
     words = [word for label in scene.labels for word in label.split()]
     yield "tile", tile_sample(scene, words)
@@ -79,6 +83,10 @@ def scene_samples(fonts: Library, rng: random.Random) -> Iterator[tuple[str, Sam
         ends = word.box[:2] + along(word.box[4]) * word.box[2] * np.array([[-0.5], [0.5]])
         if ends.min() > 0.4 * word.box[3] and ends.max() < size - 0.4 * word.box[3]:
             yield strip_sample(scene.image, propose(word, rng), word, flipped=rng.random() < 0.13)
+        if rng.random() < 0.05:
+            grown, turn = rng.choice([(rng.uniform(2, 3.2), rng.uniform(0, 6.3)), (rng.uniform(1, 2.2), rng.uniform(0.9, 2.2))])
+            wrong = word.box * [1, 1, 0, grown, 1] + [0, 0, grown * word.box[3] * rng.uniform(0.5, 3), 0, turn]
+            yield strip_sample(scene.image, wrong, None, False)
     boxes = np.array([word.box for word in words]).reshape(-1, 5)
     for spot in rng.choices(scene.spots, k=8):
         u, v = offsets(boxes, spot)

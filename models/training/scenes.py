@@ -11,7 +11,7 @@ import numpy as np
 from ...core.boxes import Array, along, corners, down, rescale
 from .fonts import BASELINE, SIZE, Library
 from .ground import Ground, colour, ink
-from .lettering import Lettering, number, word
+from .lettering import Lettering, house_number, number, word
 
 OVERSAMPLE = 2
 LUMA = np.array([0.3, 0.55, 0.15])
@@ -116,11 +116,11 @@ def letter(ground: Ground, fonts: Library) -> list[Word]:
     rng, taken = ground.rng, np.zeros((ground.size, ground.size), np.uint8)
     main, level = pick_lettering(ground, ground.unit, fonts), rng.random() < 0.35
     skew, stray = rng.gauss(0, 0.015), rng.choice([0.03, 0.15, 0.6]) * ground.unit
-    labels = []
-    for plot in ground.plots[: rng.choice([3, 50, 50, 50])]:
+    labels, numbering = [], rng.choice([number, house_number])
+    for plot in ground.plots[: rng.choice([3, 60, 60, 60, 60])]:
         angle = skew if level else plot[4] + (plot[3] > plot[2]) * math.pi / 2
         at = plot[:2] + ground.noise.normal(0, stray, 2)
-        labels.append(stamp(ground, taken, main, number(rng), at, angle))
+        labels.append(stamp(ground, taken, main, numbering(rng), at, angle))
     for index in range(4):
         height = max(ground.unit * rng.choice([rng.uniform(0.65, 1.4), rng.uniform(0.8, 2.3)]), 7.5 * OVERSAMPLE)
         style, invent = (pick_lettering(ground, height, fonts), rng.choice([number, word, word])) if index else (main, number)

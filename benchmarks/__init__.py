@@ -1,0 +1,1 @@
+"""Measure accuracy, time and memory. See docs/benchmarks.md."""

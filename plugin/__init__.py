@@ -1,0 +1,1 @@
+"""What needs the QGIS window: the plugin class and the layer styles."""

@@ -1,0 +1,57 @@
+"""What every algorithm shares."""
+
+from typing import Any
+
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingException, QgsProcessingFeedback
+from qgis.PyQt.QtGui import QIcon
+
+from ..core.errors import CartoglyphError, InstallError
+from ..core.progress import Progress
+from .packages import install_advice
+
+Values = dict[str, Any]
+
+
+class QgisFeedback:
+    def __init__(self, feedback: QgsProcessingFeedback) -> None:
+        self.info, self.warn, self.cancelled = feedback.pushInfo, feedback.pushWarning, feedback.isCanceled
+        self.advance = lambda fraction: feedback.setProgress(100 * fraction)
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    """A subclass gives its ID and TITLE, and its docstring is its help."""
+
+    ID: str
+    TITLE: str
+
+    def name(self) -> str:
+        return self.ID
+
+    def displayName(self) -> str:
+        return self.TITLE
+
+    def shortHelpString(self) -> str:
+        return "".join(f"<p>{' '.join(part.split())}</p>" for part in (self.__doc__ or "").split("\n\n"))
+
+    def icon(self) -> QIcon:
+        return self.provider().icon() if self.provider() else super().icon()
+
+    def createInstance(self) -> "Algorithm":
+        return type(self)()
+
+    def canExecute(self) -> tuple[bool, str]:
+        advice = install_advice()
+        return not advice, advice
+
+    def execute(self, values: Values, context: QgsProcessingContext, progress: Progress) -> Values:
+        raise NotImplementedError
+
+    def processAlgorithm(self, values: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> Values:
+        try:
+            if advice := install_advice():
+                raise InstallError(advice)
+            return self.execute(values, context, Progress(QgisFeedback(feedback)))
+        except CartoglyphError as error:
+            message = str(error)
+        # Raised out here, so that QGIS shows the message with no chain of Python errors behind it.
+        raise QgsProcessingException(message)

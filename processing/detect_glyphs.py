@@ -1,0 +1,44 @@
+"""cartoglyph:detectglyphs"""
+
+from typing import Any
+
+from qgis.core import Qgis, QgsProcessingContext, QgsProcessingParameterFeatureSink, QgsProcessingParameterFolderDestination
+
+from ..core.progress import Progress
+from .base import Algorithm, Values
+from .parameters import add, add_report, add_selection, add_sheet, options, sheet_path
+from .sinks import Destination
+
+
+class DetectGlyphs(Algorithm):
+    """Draws a box around each glyph of a sheet's building numbers, with its character and confidence.
+
+    The numbers are chosen as in Extract building numbers. The sheet needs no georeferencing: without it, the boxes
+    are in page coordinates, from the top left with y downwards.
+    """
+
+    ID, TITLE = "detectglyphs", "Detect glyphs"
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        add_sheet(self)
+        add_selection(self)
+        add(
+            self,
+            QgsProcessingParameterFeatureSink("OUTPUT", "Glyphs", Qgis.ProcessingSourceType.VectorPolygon),
+            "A box for each glyph.",
+        )
+        add(
+            self,
+            QgsProcessingParameterFolderDestination("GLYPH_FOLDER", "Glyph pictures", None, True, False),
+            "A folder to fill with an upright picture of each glyph, in a sub-folder for each character.",
+        )
+        add_report(self)
+
+    def execute(self, values: Values, context: QgsProcessingContext, progress: Progress) -> Values:
+        from ..core.jobs import Outputs, detect_glyphs
+
+        boxes = Destination(self, "OUTPUT", values, context)
+        files = {name: self.parameterAsFileOutput(values, name, context) for name in ("GLYPH_FOLDER", "REPORT")}
+        outputs = Outputs(output=boxes.file, glyph_folder=files["GLYPH_FOLDER"], report=files["REPORT"])
+        rows = detect_glyphs(sheet_path(self, values, context), options(self, values, context), outputs, progress)
+        return boxes.deliver(rows, Qgis.WkbType.Polygon) | {name: path for name, path in files.items() if path}

@@ -1,0 +1,44 @@
+"""cartoglyph:georeference"""
+
+from typing import Any
+
+from qgis.core import (
+    QgsProcessingContext,
+    QgsProcessingOutputNumber,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingParameterRasterDestination,
+)
+
+from ..core.progress import Progress
+from .base import Algorithm, Values
+from .parameters import add, add_report, add_sheet, options, sheet_path
+
+
+class Georeference(Algorithm):
+    """Writes one page of a map sheet as a GeoTIFF, at the sheet's own resolution.
+
+    It is placed by its own georeferencing or by control points. Only the main map is written: the margin and any
+    inset belong elsewhere, and are transparent. The report gives each control point's residual.
+    """
+
+    ID, TITLE = "georeference", "Georeference sheet"
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        add_sheet(self)
+        add(self, QgsProcessingParameterRasterDestination("OUTPUT", "Georeferenced sheet"), "The main map, north up.")
+        add(
+            self,
+            QgsProcessingParameterFileDestination("OUTPUT_GCPS", "Control points", "Control points (*.points)", None, True, False),
+            "The main map's control points with their residuals, for the Georeferencer.",
+        )
+        add_report(self)
+        self.addOutput(QgsProcessingOutputNumber("RMSE_M", "Root mean square residual in metres"))
+
+    def execute(self, values: Values, context: QgsProcessingContext, progress: Progress) -> Values:
+        from ..core.jobs import Outputs, georeference
+
+        files = {name: self.parameterAsFileOutput(values, name, context) for name in ("OUTPUT_GCPS", "REPORT")}
+        files["OUTPUT"] = self.parameterAsOutputLayer(values, "OUTPUT", context)
+        outputs = Outputs(output_raster=files["OUTPUT"], output_gcps=files["OUTPUT_GCPS"], report=files["REPORT"])
+        rmse = georeference(sheet_path(self, values, context), options(self, values, context), outputs, progress)
+        return {name: path for name, path in files.items() if path} | {"RMSE_M": rmse}

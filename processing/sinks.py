@@ -1,0 +1,76 @@
+"""Deliver a layer to a Processing destination.
+
+A sink empties its target the moment it is opened, so files go through the engine's staged writer. Only other
+destinations, such as temporary layers and databases, get a sink, and only once the result is complete.
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsFeatureSink,
+    QgsField,
+    QgsFields,
+    QgsGeometry,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingOutputLayerDefinition,
+)
+from qgis.PyQt.QtCore import QMetaType, QVariant
+
+from ..core.choices import DRIVERS
+from ..core.errors import OutputError
+from ..plugin.styling import style_when_loaded
+from .base import Values
+
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
+
+# Before QGIS 3.38, fields took only the QVariant types that Qt 6 has dropped.
+TYPES = QMetaType.Type if Qgis.versionInt() >= 33800 else QVariant
+FIELD_TYPES = {"b": TYPES.Bool, "i": TYPES.Int, "f": TYPES.Double}
+TEXT = QMetaType.Type.QString if Qgis.versionInt() >= 33800 else QVariant.String
+
+
+class Destination:
+    """`file` is the path for the engine to write, if the destination is a file in one of its formats."""
+
+    def __init__(self, algorithm: QgsProcessingAlgorithm, name: str, values: Values, context: QgsProcessingContext) -> None:
+        self.algorithm, self.name, self.values, self.context = algorithm, name, values, context
+        value = values.get(name)
+        definition = isinstance(value, QgsProcessingOutputLayerDefinition)
+        text = algorithm.parameterAsString({name: value.sink if definition else value}, name, context)
+        self.wanted = bool(text)
+        appending = definition and value.useRemapping()
+        self.file: str | None = None
+        if Path(text).suffix.lower() in DRIVERS and not text.startswith(("memory:", "ogr:")) and not appending:
+            self.file = algorithm.parameterAsOutputLayer(values, name, context)
+
+    def deliver(self, rows: "GeoDataFrame | None", geometry_type: Qgis.WkbType) -> Values:
+        """Fill the sink, unless the engine has written the file, and return the algorithm's result."""
+        if not self.wanted or rows is None:
+            return {}
+        layer = self.file or self.fill(rows, geometry_type)
+        style_when_loaded(layer, self.context)
+        return {self.name: layer}
+
+    def fill(self, rows: "GeoDataFrame", geometry_type: Qgis.WkbType) -> str:
+        table, fields = rows.drop(columns="geometry"), QgsFields()
+        for name, dtype in table.dtypes.items():
+            fields.append(QgsField(name, FIELD_TYPES.get(dtype.kind, TEXT)))
+        crs = QgsCoordinateReferenceSystem.fromWkt(rows.crs.to_wkt()) if rows.crs else QgsCoordinateReferenceSystem()
+        sink, layer = self.algorithm.parameterAsSink(self.values, self.name, self.context, fields, geometry_type, crs)
+        features = []
+        for attributes, wkb in zip(table.astype(object).to_numpy().tolist(), rows.geometry.to_wkb(), strict=True):
+            features.append(feature := QgsFeature(fields))
+            feature.setAttributes(attributes)
+            if wkb is not None:
+                geometry = QgsGeometry()
+                geometry.fromWkb(wkb)
+                feature.setGeometry(geometry)
+        if sink is None or not (sink.addFeatures(features, QgsFeatureSink.Flag.FastInsert) and sink.flushBuffer()):
+            raise OutputError(f"{self.name} can't be written to {layer}. Save it as a GeoPackage instead.")
+        return str(layer)

@@ -1,0 +1,1 @@
+"""A made-up town, and the scripts that draw it as map sheets."""
