@@ -51,8 +51,12 @@ if __name__ == "__main__":
     options = parser.parse_args()
     rng = random.Random(options.seed)
     unusual = re.compile("hairline|thin|black|heavy|extra|light|italic", re.IGNORECASE)
-    fonts = sorted(path for path in options.fonts.rglob("*.ttf") if HELD_OUT.search(path.name) and not unusual.search(path.name))
+    fonts = sorted(
+        path for path in options.fonts.rglob("*.ttf") if HELD_OUT.search(path.name) and not unusual.search(path.name)
+    )
     for index in range(options.count):
         name, look = list(LOOKS.items())[index % len(LOOKS)]
-        look = replace(look, font=rng.choice(fonts), size=round(look.size * rng.uniform(0.85, 1.15), 1), page=(420, 297))
+        look = replace(
+            look, font=rng.choice(fonts), size=round(look.size * rng.uniform(0.85, 1.15), 1), page=(420, 297)
+        )
         draw(options.out / f"{name}_{options.seed}_{index}", look, rng.randrange(10**6))

@@ -43,9 +43,13 @@ class Job:
     def __init__(self, pages: list[Page], options: Options, outputs: Outputs, stage: Stage) -> None:
         self.pages, self.options = pages, options
         self.area = None if options.area is None else read_area(options.area)
-        self.layer, self.labels = (LayerFile.reserve(target, stage) if target else None for target in (outputs.output, outputs.output_labels))
+        self.layer, self.labels = (
+            LayerFile.reserve(target, stage) if target else None for target in (outputs.output, outputs.output_labels)
+        )
         files = outputs.output_raster, outputs.output_gcps, outputs.glyph_folder, outputs.report
-        self.raster, self.gcps, self.glyphs, self.report = (stage.reserve(target) if target else None for target in files)
+        self.raster, self.gcps, self.glyphs, self.report = (
+            stage.reserve(target) if target else None for target in files
+        )
         self.operations: set[str] = set()
         if self.raster and self.raster.suffix.lower() not in (".tif", ".tiff"):
             raise OptionError(f"The georeferenced sheet is a GeoTIFF, not {self.raster.name}. End its name with .tif.")
@@ -57,7 +61,9 @@ class Job:
         rows = address_layer(surveys, crs, self.options.review_below, self.operations)
         return in_area(rows, self.area).reset_index(drop=True)
 
-    def write_extras(self, surveys: list[Survey], rows: gpd.GeoDataFrame, progress: Progress, numbers: bool = True) -> None:
+    def write_extras(
+        self, surveys: list[Survey], rows: gpd.GeoDataFrame, progress: Progress, numbers: bool = True
+    ) -> None:
         """Write the GeoTIFF and the report. Their libraries are imported only if they are asked for."""
         if self.raster:
             from .georef.geotiff import write_geotiff
@@ -99,7 +105,9 @@ def extract(
     return rows, everything
 
 
-def detect_glyphs(sheet: str | os.PathLike[str], options: Options, outputs: Outputs, progress: Progress) -> gpd.GeoDataFrame:
+def detect_glyphs(
+    sheet: str | os.PathLike[str], options: Options, outputs: Outputs, progress: Progress
+) -> gpd.GeoDataFrame:
     """Return a box for each glyph of a sheet's building numbers. The sheet needs no georeferencing."""
     with job(sheet, options, outputs) as run:
         surveys = survey_pages(run.pages, options, progress.part(0, 0.7), placed=run.area is not None)

@@ -33,7 +33,7 @@ def copy_database(source: Path, target: Path) -> None:
 
 
 class Stage:
-    """Hands out a place to write each result. An existing GeoPackage is copied there first, to keep its other layers."""
+    """Hands out a place to write each result. An existing GeoPackage is copied there, to keep its other layers."""
 
     def __init__(self, inputs: Iterable[Path]) -> None:
         self.inputs = {path.resolve() for path in inputs}

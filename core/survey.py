@@ -71,14 +71,18 @@ def try_choice(survey: Survey, options: Options) -> OptionError | None:
     return None
 
 
-def survey_page(page: Page, evidence: Evidence, options: Options, progress: Progress) -> tuple[Survey, OptionError | None]:
+def survey_page(
+    page: Page, evidence: Evidence, options: Options, progress: Progress
+) -> tuple[Survey, OptionError | None]:
     """Read a page, and return too why the hints fit nothing on it, if they don't."""
     labels, more = read_page(page, progress.part(0, 0.85))
     survey = arrange(page, labels, evidence, options, progress)
     error = try_choice(survey, options)
     if more and (error or not survey.choice.settled):
         progress.info("No building numbers are among the text and curves; reading the page as a picture.")
-        survey = arrange(page, labels + read_remainder(page, labels, progress.part(0.85, 1)), evidence, options, progress)
+        survey = arrange(
+            page, labels + read_remainder(page, labels, progress.part(0.85, 1)), evidence, options, progress
+        )
         error = try_choice(survey, options)
     log_styles(survey, progress)
     choice = survey.choice

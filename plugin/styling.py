@@ -58,7 +58,9 @@ def style_glyphs(layer: QgsVectorLayer) -> None:
 class Styler(QgsProcessingLayerPostProcessorInterface):
     """Styles a result by the fields that it has."""
 
-    def postProcessLayer(self, layer: QgsVectorLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> None:
+    def postProcessLayer(
+        self, layer: QgsVectorLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> None:
         names = layer.fields().names()
         (style_glyphs if "character" in names else style_labels if "style" in names else style_addresses)(layer)
         layer.triggerRepaint()

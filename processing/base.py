@@ -46,7 +46,9 @@ class Algorithm(QgsProcessingAlgorithm):
     def execute(self, values: Values, context: QgsProcessingContext, progress: Progress) -> Values:
         raise NotImplementedError
 
-    def processAlgorithm(self, values: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> Values:
+    def processAlgorithm(
+        self, values: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> Values:
         try:
             if advice := install_advice():
                 raise InstallError(advice)

@@ -2,7 +2,12 @@
 
 from typing import Any
 
-from qgis.core import Qgis, QgsProcessingContext, QgsProcessingParameterFeatureSink, QgsProcessingParameterFolderDestination
+from qgis.core import (
+    Qgis,
+    QgsProcessingContext,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFolderDestination,
+)
 
 from ..core.progress import Progress
 from .base import Algorithm, Values

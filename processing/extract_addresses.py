@@ -2,7 +2,12 @@
 
 from typing import Any
 
-from qgis.core import Qgis, QgsProcessingContext, QgsProcessingParameterFeatureSink, QgsProcessingParameterRasterDestination
+from qgis.core import (
+    Qgis,
+    QgsProcessingContext,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterRasterDestination,
+)
 
 from ..core.progress import Progress
 from .base import Algorithm, Values
@@ -29,7 +34,11 @@ class ExtractAddresses(Algorithm):
     def initAlgorithm(self, configuration: Any = None) -> None:
         add_sheet(self)
         add_selection(self)
-        add(self, QgsProcessingParameterFeatureSink("OUTPUT", "Building numbers", POINTS), "A point at the centre of each number.")
+        add(
+            self,
+            QgsProcessingParameterFeatureSink("OUTPUT", "Building numbers", POINTS),
+            "A point at the centre of each number.",
+        )
         add_report(self)
         add(
             self,
@@ -49,6 +58,8 @@ class ExtractAddresses(Algorithm):
         raster = self.parameterAsOutputLayer(values, "OUTPUT_RASTER", context)
         report = self.parameterAsFileOutput(values, "REPORT", context)
         outputs = Outputs(output=points.file, output_labels=labels.file, output_raster=raster, report=report)
-        rows, everything = extract(sheet_path(self, values, context), options(self, values, context), outputs, progress, labels.wanted)
+        rows, everything = extract(
+            sheet_path(self, values, context), options(self, values, context), outputs, progress, labels.wanted
+        )
         files = {name: path for name, path in (("OUTPUT_RASTER", raster), ("REPORT", report)) if path}
         return points.deliver(rows, Qgis.WkbType.Point) | labels.deliver(everything, Qgis.WkbType.Point) | files

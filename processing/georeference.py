@@ -28,7 +28,9 @@ class Georeference(Algorithm):
         add(self, QgsProcessingParameterRasterDestination("OUTPUT", "Georeferenced sheet"), "The main map, north up.")
         add(
             self,
-            QgsProcessingParameterFileDestination("OUTPUT_GCPS", "Control points", "Control points (*.points)", None, True, False),
+            QgsProcessingParameterFileDestination(
+                "OUTPUT_GCPS", "Control points", "Control points (*.points)", None, True, False
+            ),
             "The main map's control points with their residuals, for the Georeferencer.",
         )
         add_report(self)

@@ -43,13 +43,19 @@ class SheetParameter(QgsProcessingParameterRasterLayer):
         return bool(value)
 
     def valueAsPythonString(self, value: Any, context: QgsProcessingContext) -> str:
-        return repr(value) if isinstance(value, str) and Path(value).is_file() else super().valueAsPythonString(value, context)
+        return (
+            repr(value)
+            if isinstance(value, str) and Path(value).is_file()
+            else super().valueAsPythonString(value, context)
+        )
 
     def createFileFilter(self) -> str:
         return "Map sheets (*.pdf *.png *.jpg *.jpeg *.tif *.tiff *.PDF *.PNG *.JPG *.JPEG *.TIF *.TIFF);;All files (*)"
 
 
-def add(algorithm: QgsProcessingAlgorithm, parameter: QgsProcessingParameterDefinition, text: str, advanced: bool = False) -> None:
+def add(
+    algorithm: QgsProcessingAlgorithm, parameter: QgsProcessingParameterDefinition, text: str, advanced: bool = False
+) -> None:
     parameter.setHelp(text)
     if advanced:
         parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Advanced)
@@ -58,10 +64,16 @@ def add(algorithm: QgsProcessingAlgorithm, parameter: QgsProcessingParameterDefi
 
 def add_sheet(algorithm: QgsProcessingAlgorithm) -> None:
     """Add the sheet and what places it."""
-    add(algorithm, SheetParameter("INPUT", "Map sheet"), "A PDF, PNG, JPEG or TIFF file, or a raster layer loaded from one.")
     add(
         algorithm,
-        QgsProcessingParameterFile("GCPS", "Control points", optional=True, fileFilter="Control points (*.points);;All files (*)"),
+        SheetParameter("INPUT", "Map sheet"),
+        "A PDF, PNG, JPEG or TIFF file, or a raster layer loaded from one.",
+    )
+    add(
+        algorithm,
+        QgsProcessingParameterFile(
+            "GCPS", "Control points", optional=True, fileFilter="Control points (*.points);;All files (*)"
+        ),
         "A .points file from the Georeferencer, for one page. Not needed for a GeoPDF, a GeoTIFF or an image with a "
         "world file, or if SHEET.pdf.points lies beside the sheet. Points inside an inset place that inset.",
     )
@@ -77,7 +89,9 @@ def add_sheet(algorithm: QgsProcessingAlgorithm) -> None:
             "Used only if the control point file or the world file names no CRS.",
         ),
         (
-            QgsProcessingParameterEnum("TRANSFORM", "Transform", list(TRANSFORMS), False, "auto", usesStaticStrings=True),
+            QgsProcessingParameterEnum(
+                "TRANSFORM", "Transform", list(TRANSFORMS), False, "auto", usesStaticStrings=True
+            ),
             "How control points are fitted. auto takes the simplest kind that predicts them well.",
         ),
         (
@@ -110,11 +124,15 @@ def add_selection(algorithm: QgsProcessingAlgorithm) -> None:
             r"A regular expression that the whole number must match, such as \d{3,4}[A-D]?",
         ),
         (
-            QgsProcessingParameterFeatureSource("AREA", "Area", [Qgis.ProcessingSourceType.VectorPolygon], optional=True),
+            QgsProcessingParameterFeatureSource(
+                "AREA", "Area", [Qgis.ProcessingSourceType.VectorPolygon], optional=True
+            ),
             "Keep only the numbers inside these polygons.",
         ),
         (
-            QgsProcessingParameterNumber("REVIEW_BELOW", "Flag below confidence", DECIMAL, DEFAULT_REVIEW_BELOW, False, 0, 1),
+            QgsProcessingParameterNumber(
+                "REVIEW_BELOW", "Flag below confidence", DECIMAL, DEFAULT_REVIEW_BELOW, False, 0, 1
+            ),
             "Numbers less sure than this, from 0 to 1, are flagged for review. None is dropped.",
         ),
     ):

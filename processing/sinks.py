@@ -5,7 +5,7 @@ destinations, such as temporary layers and databases, get a sink, and only once 
 """
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     Qgis,
@@ -38,9 +38,11 @@ TEXT = QMetaType.Type.QString if Qgis.versionInt() >= 33800 else QVariant.String
 class Destination:
     """`file` is the path for the engine to write, if the destination is a file in one of its formats."""
 
-    def __init__(self, algorithm: QgsProcessingAlgorithm, name: str, values: Values, context: QgsProcessingContext) -> None:
+    def __init__(
+        self, algorithm: QgsProcessingAlgorithm, name: str, values: Values, context: QgsProcessingContext
+    ) -> None:
         self.algorithm, self.name, self.values, self.context = algorithm, name, values, context
-        value = values.get(name)
+        value: Any = values.get(name)
         definition = isinstance(value, QgsProcessingOutputLayerDefinition)
         text = algorithm.parameterAsString({name: value.sink if definition else value}, name, context)
         self.wanted = bool(text)

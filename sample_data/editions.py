@@ -72,7 +72,9 @@ def save_picture(sheet: Sheet, pdf: bytes, path: Path, points: Path, dpi: float 
         on_page.append(low + SHARES * (high - low))
         world.append(view.to_town(on_page[-1]) + ORIGIN)
     pixel = (np.concatenate(on_page) * [1, -1] + [0, sheet.height]) * scale @ matrix[:, :2].T + matrix[:, 2]
-    write_control_points(points, pixel.round(2), np.concatenate(world).round(3), 0 * pixel, np.ones(len(pixel)), System(CRS))
+    write_control_points(
+        points, pixel.round(2), np.concatenate(world).round(3), 0 * pixel, np.ones(len(pixel)), System(CRS)
+    )
 
 
 def in_world(shapes: list[shapely.Geometry], **columns: object) -> gpd.GeoDataFrame:

@@ -19,6 +19,8 @@ if __name__ == "__main__":
     truth(sheet).to_crs(4326).to_file(folder / "truth.geojson", COORDINATE_PRECISION=7)
     shown = shapely.transform(sheet.views[0].box, sheet.views[0].to_town)
     (reference := folder / "reference.gpkg").unlink(missing_ok=True)
-    in_world([house.outline for house in town.houses if house.outline.intersects(shown)]).to_file(reference, layer="buildings")
+    in_world([house.outline for house in town.houses if house.outline.intersects(shown)]).to_file(
+        reference, layer="buildings"
+    )
     roads, names = map(list, zip(*[road for road in town.roads if road[0].intersects(shown)], strict=True))
     in_world(roads, name=names).to_file(reference, layer="roads")

@@ -96,7 +96,9 @@ class Sheet:
         right, top, metre = self.width - 42 * MM, self.height - 6 * MM, 1000 * MM / look.scale
         self.views = [View(shapely.box(6 * MM, 6 * MM, right, top), (0, 0), metre)]
         if look.inset:
-            self.views.append(View(shapely.box(6 * MM, 6 * MM, 0.36 * right, 0.38 * top), (0, 0.62 * top / metre), metre * 1.2))
+            self.views.append(
+                View(shapely.box(6 * MM, 6 * MM, 0.36 * right, 0.38 * top), (0, 0.62 * top / metre), metre * 1.2)
+            )
 
     def write(self, text: str, at: Any, degrees: float, size: float, ink: str, halo: str | None = None) -> None:
         """Print text centred on a point, turned so that it is never upside down."""
@@ -140,9 +142,15 @@ class Sheet:
     def imagery(self, view: View) -> None:
         left, bottom, right, top = view.box.bounds
         rng, size = np.random.default_rng(0), (int(right - left), int(top - bottom))
-        layers = (rng.normal(0, 1, (size[1] // cell + 2, size[0] // cell + 2, 1)) * [13, 14, 10] for cell in (1, 3, 9, 40))
-        pixels = sum(cv2.resize(layer, size, interpolation=cv2.INTER_CUBIC) for layer in layers) + np.array([88, 104, 72])
-        self.canvas.drawImage(ImageReader(Image.fromarray(np.clip(pixels, 0, 255).astype(np.uint8))), left, bottom, *size)
+        layers = (
+            rng.normal(0, 1, (size[1] // cell + 2, size[0] // cell + 2, 1)) * [13, 14, 10] for cell in (1, 3, 9, 40)
+        )
+        pixels = sum(cv2.resize(layer, size, interpolation=cv2.INTER_CUBIC) for layer in layers) + np.array(
+            [88, 104, 72]
+        )
+        self.canvas.drawImage(
+            ImageReader(Image.fromarray(np.clip(pixels, 0, 255).astype(np.uint8))), left, bottom, *size
+        )
 
     def draw_map(self, frame: int) -> None:
         canvas, town, look, view = self.canvas, self.town, self.look, self.views[frame]
@@ -160,14 +168,18 @@ class Sheet:
         if look.hatched:
             across = (shapely.LineString([(-9 + step, -9), (9 + step, 9)]) for step in np.arange(-18, 18, 2.2))
             lines = shapely.MultiLineString(list(across))
-            hatch = [shapely.affinity.translate(lines, h.centre.x, h.centre.y).intersection(h.outline) for h in town.houses]
+            hatch = [
+                shapely.affinity.translate(lines, h.centre.x, h.centre.y).intersection(h.outline) for h in town.houses
+            ]
             self.trace(hatch, view, "#707070", 0.15)
         self.trace([line for line, _ in town.contours], view, "#c98d5a", 0.25)
         shown = view.box.buffer(-2 * look.size, join_style="mitre")
         shown = shown.difference(self.views[1].box.buffer(2 * look.size)) if look.inset and not frame else shown
         taken: list[shapely.Polygon] = []
 
-        def label(text: str, place: shapely.Point, degrees: float, size: float, ink: str, halo: str | None = None) -> bool:
+        def label(
+            text: str, place: shapely.Point, degrees: float, size: float, ink: str, halo: str | None = None
+        ) -> bool:
             x, y = at = view.to_page(place.coords[0])
             if not shapely.contains_xy(shown, x, y):
                 return False
@@ -187,7 +199,9 @@ class Sheet:
         for lines, size, ink in ((town.roads, 1.25, "#303030"), (town.contours, 0.78, "#c98d5a")):
             for line, text in lines:
                 here, ahead = (line.interpolate(line.length / 2 + step) for step in (0, 2))
-                label(str(text), here, math.degrees(math.atan2(ahead.y - here.y, ahead.x - here.x)), look.size * size, ink)
+                label(
+                    str(text), here, math.degrees(math.atan2(ahead.y - here.y, ahead.x - here.x)), look.size * size, ink
+                )
         canvas.restoreState()
         canvas.setStrokeColor("black")
         canvas.setLineWidth(1)

@@ -33,7 +33,13 @@ class Town:
 
 
 def numbering(value: int, rng: random.Random) -> str:
-    forms = [f"{value}", f"{value}{rng.choice('abc')}", f"{value}{rng.choice('ABD')}", f"{value}-{value + 2}", f"{value}/1"]
+    forms = [
+        f"{value}",
+        f"{value}{rng.choice('abc')}",
+        f"{value}{rng.choice('ABD')}",
+        f"{value}-{value + 2}",
+        f"{value}/1",
+    ]
     return rng.choices(forms, [86, 6, 3, 3, 2])[0]
 
 
@@ -45,18 +51,33 @@ def line_street(town: Town, road: shapely.LineString, side: int, value: int, rng
         front, depth = (6.0, 11.0) if terrace else (rng.uniform(9, 15), rng.uniform(7.5, 11))
         frontage = front if terrace else front + rng.uniform(3, 9)
         here, ahead = (road.interpolate(distance + frontage / 2 + step) for step in (0, 1))
-        heading, back = math.degrees(math.atan2(ahead.y - here.y, ahead.x - here.x)), 8 if terrace else rng.uniform(7, 11)
+        heading, back = (
+            math.degrees(math.atan2(ahead.y - here.y, ahead.x - here.x)),
+            8 if terrace else rng.uniform(7, 11),
+        )
         body = shapely.box(-front / 2, back, front / 2, back + depth)
         if not terrace and rng.random() < 0.6:
-            body = body.difference(shapely.Point(rng.uniform(-front, front) / 2, back + depth).buffer(rng.uniform(1, 3.2), cap_style="square"))
+            body = body.difference(
+                shapely.Point(rng.uniform(-front, front) / 2, back + depth).buffer(
+                    rng.uniform(1, 3.2), cap_style="square"
+                )
+            )
         x = rng.uniform(-frontage / 3, frontage / 3)
-        local = [body, shapely.Point(rng.gauss(0, 0.3), back + depth / 2 + rng.gauss(0, 0.4)), shapely.box(x - 1, 29, x + 1, 32)]
+        local = [
+            body,
+            shapely.Point(rng.gauss(0, 0.3), back + depth / 2 + rng.gauss(0, 0.4)),
+            shapely.box(x - 1, 29, x + 1, 32),
+        ]
         local += [shapely.box(-frontage / 2, 4, frontage / 2, 34), shapely.Point(0, 25.5)]
         outline, centre, shed, lot, garden = (
-            affinity.translate(affinity.rotate(affinity.scale(part, 1, side, origin=(0, 0)), heading, (0, 0)), here.x, here.y)
+            affinity.translate(
+                affinity.rotate(affinity.scale(part, 1, side, origin=(0, 0)), heading, (0, 0)), here.x, here.y
+            )
             for part in local
         )
-        town.houses.append(House(outline, str(value) if terrace else numbering(value, rng), centre, heading + 90 * (depth > front)))
+        town.houses.append(
+            House(outline, str(value) if terrace else numbering(value, rng), centre, heading + 90 * (depth > front))
+        )
         town.lots.append((lot, garden))
         town.sheds += [shed] * (rng.random() < 0.3)
         distance, value = distance + frontage, value + rng.choice([2] * 9 + [4, 6])

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import yaml
+import yaml  # type: ignore[import-untyped]
 from rattler import VirtualPackage, install, solve
 from rattler.shell import ActivationVariables, Shell, activate
 

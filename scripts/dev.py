@@ -107,7 +107,7 @@ def test(arguments: list[str]) -> None:
     run("ruff", "check", ".", cwd=ROOT)
     run("ruff", "format", "--check", ".", cwd=ROOT)
     # mypy names a package after its folder, so it is given the link and not the checkout.
-    configuration = ["--config-file", ROOT / "pyproject.toml", "--cache-dir", ROOT / ".mypy_cache"]
+    configuration: list[str | Path] = ["--config-file", ROOT / "pyproject.toml", "--cache-dir", ROOT / ".mypy_cache"]
     run("mypy", *configuration, "cartoglyph", cwd=link_checkout() / "plugins")
     run("pytest", *arguments, cwd=ROOT)
 

@@ -44,7 +44,9 @@ class LayerFile:
         if "sheet_path" in rows:
             # Relative, so that it survives a move of the project and tells nothing of the user's other folders.
             with suppress(ValueError):
-                near = {path: Path(os.path.relpath(path, self.final.parent)).as_posix() for path in set(rows["sheet_path"])}
+                near = {
+                    path: Path(os.path.relpath(path, self.final.parent)).as_posix() for path in set(rows["sheet_path"])
+                }
                 rows["sheet_path"] = rows["sheet_path"].map(near).astype(object)
         if self.driver == "GeoJSON" and rows.crs is not None and rows.crs.to_epsg() is None:
             # GeoJSON can name a CRS only by its code, and is taken for WGS 84 without one.
@@ -52,7 +54,7 @@ class LayerFile:
             rows = rows.set_geometry(moved.set_crs(4326, allow_override=True))
         if self.driver == "CSV":
             # A spreadsheet would run such text as a formula.
-            rows = rows.replace({name: r"^([=+@\t\r]|-.)" for name in rows.columns[:-1]}, r"'\1", regex=True)
+            rows = rows.replace(dict.fromkeys(rows.columns[:-1], r"^([=+@\t\r]|-.)"), r"'\1", regex=True)
         options = {"layer_options": LAYER_OPTIONS.get(self.driver), "geometry_type": geometry_type}
         if self.driver == "GPKG":
             options["layer_metadata"] = {"CARTOGLYPH_FORMAT": FORMAT_VERSION}

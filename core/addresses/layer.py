@@ -145,7 +145,9 @@ def in_area(rows: gpd.GeoDataFrame, area: gpd.GeoSeries | None) -> gpd.GeoDataFr
     return rows[keep]
 
 
-def address_layer(surveys: list[Survey], crs: CRS | None, review_below: float, operations: set[str]) -> gpd.GeoDataFrame:
+def address_layer(
+    surveys: list[Survey], crs: CRS | None, review_below: float, operations: set[str]
+) -> gpd.GeoDataFrame:
     return without_repeats(pd.concat([page_rows(s, crs, review_below, operations) for s in surveys], ignore_index=True))
 
 

@@ -31,7 +31,9 @@ def upright(page: Page, box: Array, digit_pixels: float, size: tuple[int, int]) 
 
 
 def encoded(pixels: Array, extension: str) -> bytes:
-    return cv2.imencode(extension, pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80] * (extension == ".jpg"))[1].tobytes()
+    return cv2.imencode(extension, pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80] * (extension == ".jpg"))[
+        1
+    ].tobytes()
 
 
 def row_boxes(rows: gpd.GeoDataFrame) -> Array:
@@ -49,5 +51,7 @@ def write_glyph_folder(folder: Path, pages: list[Page], glyphs: gpd.GeoDataFrame
             size = (round(box[LENGTH] / box[HEIGHT] * GLYPH_PIXELS) + 6, GLYPH_PIXELS * 3 // 2)
             place = folder / CLASS_FOLDERS.get(row.character, "other")
             place.mkdir(exist_ok=True)
-            (place / f"{row.label_id}_{row.place}.png").write_bytes(encoded(upright(page, box, GLYPH_PIXELS, size), ".png"))
+            (place / f"{row.label_id}_{row.place}.png").write_bytes(
+                encoded(upright(page, box, GLYPH_PIXELS, size), ".png")
+            )
         page.close()

@@ -22,7 +22,7 @@ def data_url(pixels: Array) -> str:
 
 def page_section(survey: Survey, rows: gpd.GeoDataFrame, progress: Progress) -> dict[str, Any]:
     page, doubtful = survey.page, rows[rows["needs_review"]].sort_values("confidence", kind="stable")
-    cards = []
+    cards: list[dict[str, Any]] = []
     for row, box in zip(doubtful[:MOST_PICTURES].itertuples(), row_boxes(doubtful), strict=False):
         progress.reach(len(cards) / len(doubtful))
         digit_pixels = min(24, 140 * box[HEIGHT] / box[LENGTH])
@@ -45,10 +45,14 @@ def write_report(
 ) -> None:
     """Report on placement, and on the styles and rows too if `numbers` were asked for."""
     sections = [
-        page_section(survey, rows[rows["page"] == survey.page.number], progress.part(i / len(surveys), (i + 1) / len(surveys)))
+        page_section(
+            survey, rows[rows["page"] == survey.page.number], progress.part(i / len(surveys), (i + 1) / len(surveys))
+        )
         for i, survey in enumerate(surveys)
     ]
-    templates = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
+    )
     facts = {"name": surveys[0].page.path.name, "rows": rows, "operations": sorted(operations), "numbers": numbers}
     html = templates.get_template("report.html").render(sections=sections, warnings=progress.warnings, **facts)
     path.write_text(html, encoding="utf-8", errors="replace")

@@ -54,7 +54,9 @@ def read_control_points(path: Path, default_crs: CRS | None) -> ControlPoints:
     header = [name.lower() for name in header]
     columns = [[index for index, name in enumerate(header) if name in names] for names in COLUMNS]
     if any(len(found) != 1 for found in columns):
-        raise PlacementError(f"{path.name} needs one column each of mapX, mapY, sourceX and sourceY. Correct its header.")
+        raise PlacementError(
+            f"{path.name} needs one column each of mapX, mapY, sourceX and sourceY. Correct its header."
+        )
     table = [row for row in table if any(row) and not row[0].startswith("#") and [c.lower() for c in row] != header]
     points = []
     for number, row in enumerate(table, 1):

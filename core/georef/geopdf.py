@@ -14,13 +14,14 @@ from ..sheets.pdf import PdfPage
 from .transform import Transform, apply_matrix, fit
 
 DATUMS = {"WGE": 4326, "WE": 4326, "WGS84": 4326, "NAR": 4269, "NAS": 4267, "EUR": 4230, "OGB": 4277, "GDS": 4283}
+CONE = "+lat_1={StandardParallelOne} +lat_2={StandardParallelTwo} +lat_0={OriginLatitude} +lon_0={CentralMeridian}"
 METHODS = {
     "TC": "+proj=tmerc +lat_0={OriginLatitude} +lon_0={CentralMeridian} +k={ScaleFactor}",
     "MC": "+proj=merc +lat_ts={OriginLatitude} +lon_0={CentralMeridian} +k={ScaleFactor}",
     "PH": "+proj=poly +lat_0={OriginLatitude} +lon_0={CentralMeridian}",
     "CS": "+proj=cass +lat_0={OriginLatitude} +lon_0={CentralMeridian}",
-    "LE": "+proj=lcc +lat_1={StandardParallelOne} +lat_2={StandardParallelTwo} +lat_0={OriginLatitude} +lon_0={CentralMeridian}",
-    "AC": "+proj=aea +lat_1={StandardParallelOne} +lat_2={StandardParallelTwo} +lat_0={OriginLatitude} +lon_0={CentralMeridian}",
+    "LE": f"+proj=lcc {CONE}",
+    "AC": f"+proj=aea {CONE}",
 }
 UNITS = {"M": ("m", 1.0), "FT": ("ft", 0.3048), "USSF": ("us-ft", 1200 / 3937)}
 UNUSABLE = (ProjError, LookupError, ValueError, TypeError, AttributeError, np.linalg.LinAlgError)
@@ -119,7 +120,9 @@ def pdf_viewports(page: PdfPage) -> list[Viewport]:
             outline = ring(np.reshape(page.page.get_mediabox(), (2, 2)), page)
             try:
                 if key == "/LGIDict":
-                    outline = ring(numbers(entry["/Neatline"]).reshape(-1, 2), page) if "/Neatline" in entry else outline
+                    outline = (
+                        ring(numbers(entry["/Neatline"]).reshape(-1, 2), page) if "/Neatline" in entry else outline
+                    )
                     transform = lgi_transform(entry, outline, page)
                 elif "/Measure" in entry and entry["/Measure"].get("/Subtype") == "/GEO":
                     outline = ring(box := numbers(entry["/BBox"]).reshape(2, 2), page)

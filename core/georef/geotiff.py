@@ -46,7 +46,7 @@ def write_geotiff(path: Path, page: Page, frames: list[Frame], crs: CRS | None, 
         return cv2.resize(coarse, None, fx=KNOT, fy=KNOT)[KNOT:-KNOT, KNOT:-KNOT]
 
     profile = {"tiled": True, "blockxsize": BLOCK, "blockysize": BLOCK, "compress": "deflate", "zlevel": 3}
-    profile |= {"photometric": "RGB", "alpha": "YES", "bigtiff": "IF_SAFER", "num_threads": "ALL_CPUS"}  # type: ignore[dict-item]
+    profile |= {"photometric": "RGB", "alpha": "YES", "bigtiff": "IF_SAFER", "num_threads": "ALL_CPUS"}
     with rasterio.open(path, "w", "GTiff", width, height, 4, target.to_wkt(), grid, "uint8", **profile) as out:
         for (row, _), window in out.block_windows(1):
             progress.reach(row * BLOCK / height)
@@ -60,6 +60,8 @@ def write_geotiff(path: Path, page: Page, frames: list[Frame], crs: CRS | None, 
                 x1, y1 = np.clip(where.max((0, 1)) + 3, 0, last).astype(int) + 1
                 where = where - np.array([x0, y0], np.float32)
                 part = picture.pixels[y0:y1, x0:x1]
-                block[..., :3] = cv2.remap(part, where[..., 0], where[..., 1], cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
+                block[..., :3] = cv2.remap(
+                    part, where[..., 0], where[..., 1], cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE
+                )
             block[~inside] = (255, 255, 255, 0)
             out.write(np.moveaxis(block, -1, 0), window=window)

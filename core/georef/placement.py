@@ -118,7 +118,9 @@ def apply_viewports(frames: list[Frame], own: list[Viewport]) -> None:
             # QGIS gives the whole page the georeferencing of one of its maps, by default the largest.
             if not same and any(other.outline.area > 0.7 * frame.outline.area for other in frames[1:]):
                 frame.doubt = "the page's georeferencing may belong to its other map"
-        elif frames[0].transform is None and box.area > max(0.3 * frames[0].outline.area, *(v.outline.area - 1e-6 for v in own)):
+        elif frames[0].transform is None and box.area > max(
+            0.3 * frames[0].outline.area, *(v.outline.area - 1e-6 for v in own)
+        ):
             (frame := frames[0]).outline = box
         else:
             frames.append(frame := Frame(box))
@@ -149,7 +151,9 @@ def apply_points(frames: list[Frame], points: ControlPoints, on_page: Array, kin
         frames[0].transform, frames[0].doubt = fit_points(points, on_page, own, kind), ""
 
 
-def place(page: Page, outlines: list[shapely.Polygon], evidence: Evidence, kind: str, progress: Progress) -> list[Frame]:
+def place(
+    page: Page, outlines: list[shapely.Polygon], evidence: Evidence, kind: str, progress: Progress
+) -> list[Frame]:
     """Return the page's frames, the main one first. Control points overrule embedded georeferencing."""
     frames = [Frame(outline) for outline in outlines]
     apply_viewports(frames, evidence.viewports)

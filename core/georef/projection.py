@@ -45,7 +45,10 @@ def implausible(transform: Transform) -> str:
     """Return why a transform can't be a real map's, or nothing."""
     crs, area = transform.crs, transform.crs.area_of_use
     origin, right, below = transform.to_world(transform.page.mean(0) + np.array([[0, 0], [1, 0], [0, 1]]))
-    if all(axis.direction in ("east", "north") for axis in crs.axis_info) and np.linalg.det([right - origin, below - origin]) > 0:
+    if (
+        all(axis.direction in ("east", "north") for axis in crs.axis_info)
+        and np.linalg.det([right - origin, below - origin]) > 0
+    ):
         return "the georeferencing mirrors the sheet, so x and y may be swapped"
     if crs.geodetic_crs is None:
         return ""

@@ -126,6 +126,8 @@ def detect(pixels: Array, progress: Progress, height: float | None = None) -> Ar
         sure = fine[(fine[:, SCORE] > 0.5) & (fine[:, HEIGHT] < (TALLEST - 3) * factor)]
         large, small = neighbours(coarse[:, :2], coarse[:, LENGTH] / 2 + coarse[:, HEIGHT], sure[:, :2])
         u, v = offsets(coarse[large, :5], sure[small, :2])
-        over = (abs(u) < coarse[large, LENGTH] / 2) & (abs(v) < coarse[large, HEIGHT] / 2) & (coarse[large, SCORE] < 0.6)
+        over = (
+            (abs(u) < coarse[large, LENGTH] / 2) & (abs(v) < coarse[large, HEIGHT] / 2) & (coarse[large, SCORE] < 0.6)
+        )
         found.append(np.delete(coarse, large[over], axis=0))
     return without_repeats(np.concatenate(found))

@@ -1,6 +1,6 @@
 """Cut a PDF's small filled paths into pieces of ink, and find the pieces that are one shape turned and scaled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -39,8 +39,8 @@ class Pieces:
     outlines: list[Array]
 
     def take(self, which: Array) -> "Pieces":
-        columns = (self.owner, self.ink, self.stroked, self.centre, self.size, self.intricate, self.shape, self.pose)
-        return Pieces(*(column[which] for column in columns), self.outlines)  # type: ignore[call-arg]
+        columns = {name: values[which] for name, values in vars(self).items() if name != "outlines"}
+        return replace(self, **columns)
 
     @property
     def xy(self) -> Array:
@@ -87,7 +87,8 @@ def touching(points: Array, contour: Array, owner: Array) -> Array:
 
 def match_shapes(points: Array, on_curve: Array, starts: Array, counts: Array) -> tuple[Array, Array, list[Array]]:
     """Give each centred piece a shape and a pose. Copies of one glyph have the same points in the same order."""
-    shape, pose, outlines = np.full(len(starts), -1), np.ones(len(starts), complex), []
+    shape, pose = np.full(len(starts), -1), np.ones(len(starts), complex)
+    outlines: list[Array] = []
     for members in groups(counts):
         block = points[starts[members, None] + np.arange(counts[members[0]])]
         radius = np.sqrt((abs(block) ** 2).mean(1))
@@ -107,8 +108,15 @@ def match_shapes(points: Array, on_curve: Array, starts: Array, counts: Array) -
     return shape, pose, outlines
 
 
-def find_pieces(objects: PageObjects, fewest_copies: int) -> Pieces:
-    """Return the pieces that may be lettering: those as large as, and in the ink of, intricate shapes that recur."""
+def is_alphabet(shape: Array, copies: Array) -> bool:
+    return len(np.unique(shape[copies >= 3])) >= 3
+
+
+def find_pieces(objects: PageObjects, sparse: bool) -> Pieces:
+    """Return the pieces that may be lettering: those as large as, and in the ink of, intricate shapes that recur.
+
+    If none recur, a page that may be `sparse` in labels has all its small intricate shapes taken.
+    """
     which, colour, stroked = filled_paths(objects)
     points, kind, owner = objects.path_points(which)
     starts = np.flatnonzero((kind == MOVE) | (np.diff(owner, prepend=-1) != 0))
@@ -132,7 +140,9 @@ def find_pieces(objects: PageObjects, fewest_copies: int) -> Pieces:
     centre = np.add.reduceat(points, starts) / counts
     points = points - np.repeat(centre, counts)
     size = 2 * np.maximum.reduceat(abs(points), starts)
-    intricate = (2 * abs(np.bincount(piece, area)) < 0.21 * np.bincount(piece, perimeter) * size) & (counts >= INTRICATE)
+    intricate = (2 * abs(np.bincount(piece, area)) < 0.21 * np.bincount(piece, perimeter) * size) & (
+        counts >= INTRICATE
+    )
     source = np.searchsorted(which, owner)
     ink = ink_keys(colour[source])
 
@@ -146,11 +156,15 @@ def find_pieces(objects: PageObjects, fewest_copies: int) -> Pieces:
     shape, pose = np.full(len(ink), -1), np.ones(len(ink), complex)
     thin = np.flatnonzero(intricate)
     shape[thin], pose[thin], outlines = match_shapes(points, on_curve, starts[thin], counts[thin])
-    recurring = thin[np.bincount(shape[thin])[shape[thin]] >= fewest_copies]
-    # An alphabet has several intricate shapes, where symbols and rows of like houses have few.
-    alphabets = [recurring[g] for g in groups(ink[recurring]) if len(np.unique(shape[recurring[g]])) > fewest_copies]
+    copies = np.bincount(shape[thin])[shape[thin]]
+    # An alphabet has several intricate shapes that recur, where symbols and rows of like houses have few.
+    alphabets = [own[copies[g] >= 3] for g in groups(ink[thin]) if is_alphabet(shape[own := thin[g]], copies[g])]
+    if not alphabets and sparse:
+        alphabets = [thin[size[thin] < LARGEST / 3]]
     kept = like(np.concatenate([np.empty(0, int), *alphabets]))
     stout = kept[~intricate[kept]]
     shape[stout], pose[stout], more = match_shapes(points, on_curve, starts[stout], counts[stout])
     shape[stout] += len(outlines)
-    return Pieces(owner, colour[source], stroked[source], centre, size, intricate, shape, pose, outlines + more).take(kept)
+    return Pieces(owner, colour[source], stroked[source], centre, size, intricate, shape, pose, outlines + more).take(
+        kept
+    )

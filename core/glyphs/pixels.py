@@ -34,7 +34,9 @@ def read_both_ways(boxes: Array, cut: Cutter, progress: Progress, careful: bool)
     pairs: list[tuple[Word, Word | None]] = [(word, None) for word in words]
     for index, other in zip(which, read(upside_down(boxes[which]), cut, progress.part(0.7, 1), careful), strict=True):
         word = words[index]
-        odds = np.sqrt((word.upright + 1e-6) / (1 - word.upright + 1e-6) * (1 - other.upright + 1e-6) / (other.upright + 1e-6))
+        odds = np.sqrt(
+            (word.upright + 1e-6) / (1 - word.upright + 1e-6) * (1 - other.upright + 1e-6) / (other.upright + 1e-6)
+        )
         if REVERSIBLE.fullmatch(word.text) and REVERSIBLE.fullmatch(other.text):
             # A font's 9 is too nearly its 6, turned, to trust the reader; only a 1 has a clear top.
             odds = np.clip(odds, *((0.002, 500) if "1" in word.text else (0.4, 2.5)))
@@ -63,7 +65,9 @@ def without_overlaps(labels: list[Label], scores: Array) -> list[Label]:
     sure = np.array([label.confidence > 0.9 for label in labels], bool) & (scores > 0.4)
     clash = inside & ((alike & parallel) | ~sure[first] | ~sure[second])
     kept = np.ones(len(labels), bool)
-    pairs = [(a, b) if (merit[a], a) > (merit[b], b) else (b, a) for a, b in zip(first[clash], second[clash], strict=True)]
+    pairs = [
+        (a, b) if (merit[a], a) > (merit[b], b) else (b, a) for a, b in zip(first[clash], second[clash], strict=True)
+    ]
     for winner, loser in sorted(pairs, key=lambda pair: -merit[pair[0]]):
         kept[loser] &= not kept[winner]
     return [label for label, keep in zip(labels, kept, strict=True) if keep]

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -83,11 +84,12 @@ def decode(boxes: Array, frames: Array, facts: Array) -> list[Word]:
     refined[read, :2] += along(refined[read, ANGLE]) * (first[read] + last[read])[:, None] / 2
     refined[read, LENGTH] = last[read] - first[read]
     certainty = np.exp(np.bincount(owner, np.log(places.max(1)), len(boxes))).tolist()
-    cuts, verdicts = np.searchsorted(owner, np.arange(len(boxes) + 1)).tolist(), expit(facts[:, :2]).tolist()
+    cuts = np.searchsorted(owner, np.arange(len(boxes) + 1)).tolist()
+    (text, up), looks = expit(facts[:, :2]).T.tolist(), facts[:, 5:]
     characters = [CLASSES[index] for index in best]
     return [
-        Word(refined[i], glyphs[a:b], places[a:b], "".join(characters[a:b]), certainty[i], *verdicts[i], facts[i, 5:])
-        for i, (a, b) in enumerate(zip(cuts, cuts[1:], strict=False))
+        Word(refined[i], glyphs[a:b], places[a:b], "".join(characters[a:b]), certainty[i], text[i], up[i], looks[i])
+        for i, (a, b) in enumerate(pairwise(cuts))
     ]
 
 

@@ -32,6 +32,12 @@ class Meaning:
     boxes: Array
     certainty: float
     looks: Array
+    company: int = 3
+
+    @property
+    def weight(self) -> float:
+        """A vote counts for more if it was read among other glyphs, which show its size and its line."""
+        return self.certainty * min(self.company, 3) ** 2
 
 
 def posed(boxes: Array, pose: Array | complex, centre: Array | complex) -> Array:
@@ -49,19 +55,21 @@ def pool(votes: list[Meaning]) -> Meaning:
         text = "".join(TURNED.get(character, GAP) for character in b.text[::-1]) if turn > 2.7 else b.text
         return not 0.45 < turn <= 2.7 and a.text.translate(DIGIT_LIKE).lower() == text.translate(DIGIT_LIKE).lower()
 
-    votes = sorted(votes, key=lambda vote: -vote.certainty)[:10]
+    votes = sorted(votes, key=lambda vote: -vote.weight)[:10]
     camps = [[other for other in votes if agree(vote, other)] for vote in votes[:4]]
-    camp = max(camps, key=lambda camp: sum(vote.certainty for vote in camp))
+    camp = max(camps, key=lambda camp: sum(vote.weight for vote in camp))
     weights: dict[str, float] = defaultdict(float)
     for vote in camp:
-        weights[vote.text] += vote.certainty * (3 if vote.text.isdigit() else 1)
+        weights[vote.text] += vote.weight * (3 if vote.text in ("0", "1") else 1)
     best = next(vote for vote in camp if vote.text == max(weights, key=lambda text: weights[text]))
     turns = np.array([wrap(vote.boxes[0, ANGLE] - best.boxes[0, ANGLE]) for vote in camp])
     alike = [vote for vote, turn in zip(camp, turns, strict=True) if vote.text == best.text and abs(turn) < 0.45]
     boxes = np.median([vote.boxes for vote in alike], axis=0)
     boxes[:, ANGLE] = best.boxes[0, ANGLE] + np.median(wrap(turns, np.pi))
-    share = sum(vote.certainty for vote in camp) / sum(vote.certainty for vote in votes)
-    return Meaning(best.text, boxes, best.certainty * min(share / 0.8, 1) ** 2, np.mean([v.looks for v in alike], axis=0))
+    share = sum(vote.weight for vote in camp) / (sum(vote.weight for vote in votes) + 1e-9)
+    return Meaning(
+        best.text, boxes, best.certainty * min(share / 0.8, 1) ** 2, np.mean([v.looks for v in alike], axis=0)
+    )
 
 
 class Recogniser:
@@ -92,9 +100,11 @@ class Recogniser:
             for piece in shuffled[np.argsort(-self.company[shuffled], kind="stable")][:wanted]:
                 if expected[shape] < wanted and not self.tried[piece]:
                     chosen.append(int(piece))
-                    for other in (inner := self.near(piece, WINDOW / 2 - GLYPH_PIXELS)):
-                        expected[self.pieces.shape[other]] += 1
-                    self.tried[inner] = True
+                    for other in self.near(piece, WINDOW / 2 - GLYPH_PIXELS):
+                        if self.company[other] and abs(math.log(self.scale[other] / self.scale[piece])) < 0.3:
+                            expected[self.pieces.shape[other]] += 1
+                            self.tried[other] = True
+                    self.tried[piece] = True
         return chosen[-MOST_WINDOWS:]
 
     def disputed(self, shape: int) -> bool:
@@ -113,7 +123,7 @@ class Recogniser:
             mosaic[top : top + WINDOW, left : left + WINDOW] = self.page.render(matrix, WINDOW, WINDOW)
         for label in read_words(mosaic, progress, height=16):
             col, row = (label.box[:2] // pitch).astype(int)
-            if 0 <= col < across and 0 <= row * across + col < len(chosen):
+            if 0 <= col < across and 0 <= row * across + col < len(chosen) and label.box[HEIGHT] > 11:
                 piece = chosen[row * across + col]
                 corner = self.xy[piece] - (np.array([col, row]) * pitch + WINDOW / 2) / self.scale[piece]
                 label.move(1 / self.scale[piece], tuple(corner))
@@ -123,7 +133,10 @@ class Recogniser:
         pieces, height = self.pieces, label.box[HEIGHT]
         u, v = offsets(label.box, self.xy[candidates])
         close = (abs(v) < 0.75 * height) & (abs(u) < label.box[2] / 2 + 0.2 * height)
-        reach, free = offsets(label.box, label.glyphs[:, :2])[0], np.array([c not in " \0" for c in label.readings[0][0]])
+        reach, free = (
+            offsets(label.box, label.glyphs[:, :2])[0],
+            np.array([c not in " \0" for c in label.readings[0][0]]),
+        )
         for piece in sorted(candidates[close], key=lambda piece: -pieces.size[piece]):
             outline = pieces.outlines[pieces.shape[piece]] * pieces.pose[piece] + pieces.centre[piece]
             u, v = offsets(label.box, np.c_[outline.real, outline.imag])
@@ -134,7 +147,7 @@ class Recogniser:
                 text = "".join(label.readings[0][0][index] for index in mine)
                 way_up = label.confidence + (label.turned.confidence if label.turned else 0)
                 certainty = label.certainties[mine].prod() * min(way_up / label.certainties.prod(), 1)
-                vote = Meaning(text, boxes, float(certainty), np.array([label.weight, label.slant]))
+                vote = Meaning(text, boxes, float(certainty), np.array([label.weight, label.slant]), len(label.text))
                 self.votes[int(pieces.shape[piece])].append(vote)
 
 

@@ -37,7 +37,10 @@ def characters(page: PdfPage, which: Array, rows: Array) -> tuple[Array, Array, 
     moved = np.r_[objects.handle[which], objects.forms]
     original = own_matrices(moved)
     pdfium.set_matrices(moved, np.r_[rows, np.tile(np.eye(3), (len(objects.forms), 1, 1))])
+    rotation = page.page.get_rotation()
+    page.page.set_rotation(0)
     text_page = page.page.get_textpage()
+    page.page.set_rotation(rotation)
     handle = pdfium.address(text_page.raw)
     index = np.arange(text_page.count_chars())
     code = np.array(pdfium.each("FPDFText_GetUnicode", handle, index), int)
@@ -86,7 +89,12 @@ def find_text(page: PdfPage) -> tuple[Glyphs, Array, Probes]:
     owner, code, unmapped, place = characters(page, which, rows)
     inked = (place[:, 3] > place[:, 2]) & (place[:, 5] > place[:, 4] + 1e-3) & (unmapped | ~np.isin(code, (32, 160)))
     inked &= abs(np.linalg.det(to_page))[owner] > 1e-12
-    owner, code, unmapped, (start, end, left, right, _, top) = owner[inked], code[inked], unmapped[inked], place[inked].T
+    owner, code, unmapped, (start, end, left, right, bottom, top) = (
+        owner[inked],
+        code[inked],
+        unmapped[inked],
+        place[inked].T,
+    )
 
     handles = np.array(pdfium.each("FPDFTextObj_GetFont", objects.handle[which]), np.int64)
     fonts, font = np.unique(handles[owner], return_inverse=True)
@@ -116,4 +124,7 @@ def find_text(page: PdfPage) -> tuple[Glyphs, Array, Probes]:
     u, v = (grid.reshape(1, 9, 1) for grid in np.meshgrid([-0.3, 0, 0.3], [-0.35, 0, 0.35]))
     points = centre[:, None] + u * (along(box[:, ANGLE]) * box[:, LENGTH, None])[:, None]
     points += v * (down(box[:, ANGLE]) * box[:, HEIGHT, None])[:, None]
-    return glyphs, font * 2**32 + code, Probes(glyphs.owner, glyphs.ink, height, np.isin(mode, STROKED)[owner], points)
+    # A broken map can give many glyphs one code, so their exact sizes are part of the key.
+    sizes = np.round(np.c_[right - left, bottom, top] * 500 + 0.25).astype(np.int64) % 2048
+    glyph = np.unique((code << 33) + sizes @ [1 << 22, 1 << 11, 1], return_inverse=True)[1]
+    return glyphs, font * 2**32 + glyph, Probes(glyphs.owner, glyphs.ink, height, np.isin(mode, STROKED)[owner], points)

@@ -85,21 +85,28 @@ def judge(style: Style, picture: Picture, pattern: re.Pattern[str] | None) -> No
 
 
 def scale_bars(labels: list[Label]) -> list[Label]:
-    """Return the labels of scale bars: a 0, and in line with it numbers that grow with their distance from it."""
+    """Return the labels of scale bars: a 0, and next to it in line round numbers that grow with their distance."""
     zeros = [label for label in labels if re.fullmatch(r"0 ?(k?m|ft)?", label.text)]
     boxes, found = boxes_of(labels), []
     for zero in zeros[:200]:
         u, v = offsets(zero.box * [1, 1, 1, 1, abs(np.sin(zero.box[ANGLE])) > 0.2], boxes[:, :2])
         height = zero.box[HEIGHT]
-        row = np.flatnonzero((abs(v) < 0.5 * height + 0.02 * abs(u)) & (abs(u) < 150 * height) & (abs(u) > height))
-        row = row[abs(np.log(boxes[row, HEIGHT] / height)) < 0.2]
-        starts = [re.match(r"\d+([.,]\d+)?", labels[index].text, re.ASCII) for index in row]
-        values = np.array([float(start[0].replace(",", ".")) if start else 0.0 for start in starts])
-        row, values = row[values > 0], values[values > 0]
-        for rate in abs(u[row]) / values:
-            fits = abs(abs(u[row]) - rate * values) < 0.6 * height + 0.5 * boxes[row, 2]
-            passed = (u[row] > 0) & (u[row] < u[row][fits].max())
-            if fits.sum() >= 2 and fits[passed].all() and values[fits].max() % 5 == 0:
-                found += [zero, *(labels[index] for index in row[fits])]
-                break
+        row = np.flatnonzero((abs(v) < 0.4 * height + 0.02 * abs(u)) & (abs(u) < 150 * height) & (abs(u) > height))
+        row = row[(abs(np.log(boxes[row, HEIGHT] / height)) < 0.2) & (abs(np.sin(boxes[row, ANGLE])) < 0.1)]
+        right, left = (sorted(side, key=lambda index: abs(u[index])) for side in (row[u[row] > 0], row[u[row] < 0]))
+        bar, rate = [], 0.0
+        for side in (right, left):
+            for index in side:
+                start = re.fullmatch(r"(\d+(?:[.,]\d+)?) ?([A-Za-z]*)", labels[index].text, re.ASCII)
+                value = float(start[1].replace(",", ".")) if start else 0.0
+                if not start or not value or labels[index].frame != zero.frame:
+                    break
+                rate = rate or abs(u[index]) / value
+                if abs(abs(u[index]) - rate * value) > 0.6 * height + 0.6 * len(start[2]) * height + 0.06 * abs(
+                    u[index]
+                ):
+                    break
+                bar.append(labels[index])
+        if len(bar) >= 2 or (bar and re.search("(m|ft|feet|meters|metres)$", bar[0].text, re.IGNORECASE)):
+            found += [zero, *bar]
     return found

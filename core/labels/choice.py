@@ -47,7 +47,9 @@ def squeezed(text: str) -> str:
 def by_examples(styles: list[Style], examples: tuple[str, ...]) -> Choice:
     """Take the style that has the most examples, then others for the examples that it lacks."""
     left = set(map(squeezed, examples))
-    sure = {style: {squeezed(label.text) for label in style.labels if label.frame is not None} & left for style in styles}
+    sure = {
+        style: {squeezed(label.text) for label in style.labels if label.frame is not None} & left for style in styles
+    }
     choice = Choice([], "it has the EXAMPLES")
     while most := max((len(found & left) for found in sure.values()), default=0):
         step = by_behaviour([style for style in styles if len(sure[style] & left) == most], "", hinted=True)
@@ -86,7 +88,9 @@ def choose(styles: list[Style], options: Options) -> Choice:
     if options.style_ids:
         known = {style.id: style for style in styles}
         if unknown := [name for name in options.style_ids if name not in known]:
-            raise OptionError(f"The sheet has no STYLE {unknown[0]!r}. It has: {', '.join(list(known)[:20]) or 'none'}.")
+            raise OptionError(
+                f"The sheet has no STYLE {unknown[0]!r}. It has: {', '.join(list(known)[:20]) or 'none'}."
+            )
         return Choice([known[name] for name in dict.fromkeys(options.style_ids)], "STYLE names it")
     numeric = sorted((style for style in styles if style.score > -np.inf), key=lambda style: -style.score)
     if options.ink_rgb:

@@ -37,7 +37,7 @@ def flag_beside(labels: list[Label], strays: Pieces, reason: str) -> None:
 def read_vectors(page: PdfPage, progress: Progress) -> list[Label]:
     """Read a PDF's text and its outlined lettering."""
     text, keys, probes = find_text(page)
-    pieces = find_pieces(page.objects, 3 if np.char.isdigit(text.character).sum() > 50 else 1)
+    pieces = find_pieces(page.objects, sparse=np.char.isdigit(text.character).sum() < 50)
     progress.reach(0.2)
     text.visible, shown = seen(page, [probes, pieces.probes()])
     progress.reach(0.45)
@@ -49,7 +49,9 @@ def read_vectors(page: PdfPage, progress: Progress) -> list[Label]:
     if shown.any() and (meanings := recognise(page, pieces.take(shown), progress.part(0.6, 0.95))):
         glyphs = place_glyphs(pieces.take(shown), meanings)
         found = word_labels(glyphs, find_words(glyphs, "curves"), np.full(len(glyphs), "curves"))
-        flag_beside(found, pieces.take(shown & ~np.isin(pieces.shape, list(meanings))), "a glyph beside it was not read")
+        flag_beside(
+            found, pieces.take(shown & ~np.isin(pieces.shape, list(meanings))), "a glyph beside it was not read"
+        )
         flag_beside(found, pieces.take(~shown), "partly hidden on the sheet")
         labels += unseen(join_phrases(found), labels)
     return labels

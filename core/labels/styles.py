@@ -70,7 +70,9 @@ def modes(points: Array, weights: Array) -> Array:
     anchors, peaks = cells[heaviest], cells
     for _ in range(25):
         closeness = peaks @ anchors.T - (anchors**2).sum(1) / 2
-        kernel = np.exp((closeness - closeness.max(1, keepdims=True)).astype(np.float32)) * mass[heaviest].astype(np.float32)
+        kernel = np.exp((closeness - closeness.max(1, keepdims=True)).astype(np.float32)) * mass[heaviest].astype(
+            np.float32
+        )
         peaks, before = kernel @ anchors / kernel.sum(1, keepdims=True), peaks
         if abs(peaks - before).max() < 0.02:
             break
@@ -86,7 +88,10 @@ def gather_strays(points: Array, number: Array) -> Array:
     for _ in range(3):
         members = groups(number)
         centres = np.array([np.median(points[own], axis=0) for own in members])
-        spreads = [(1.5 * np.median(abs(points[own] - at), axis=0) * len(own) + 4) / (len(own) + 8) for own, at in zip(members, centres, strict=True)]
+        spreads = [
+            (1.5 * np.median(abs(points[own] - at), axis=0) * len(own) + 4) / (len(own) + 8)
+            for own, at in zip(members, centres, strict=True)
+        ]
         fits = [
             1.5 * np.log(len(own)) - np.log(spread).sum() - 2.5 * np.log1p(((points - at) / spread) ** 2 / 4).sum(1)
             for own, at, spread in zip(members, centres, np.maximum(spreads, 0.3), strict=True)
@@ -110,7 +115,9 @@ def find_styles(labels: list[Label]) -> list[Style]:
     for members in sorted(found, key=len, reverse=True):
         ink, height = np.median([label.ink for label in members], axis=0), np.median(boxes_of(members)[:, HEIGHT])
         used[name := f"{colour_name(ink)}-{height:.{int(height < 10)}f}"] += 1
-        styles.append(Style(name + (f"-{used[name]}" if used[name] > 1 else ""), members, ink, float(height), members[0].font))
+        styles.append(
+            Style(name + (f"-{used[name]}" if used[name] > 1 else ""), members, ink, float(height), members[0].font)
+        )
         for label in members:
             label.style = styles[-1].id
     return styles

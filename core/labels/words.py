@@ -18,7 +18,9 @@ def originals(glyphs: Glyphs) -> Array:
     box = glyphs.box
     first, second = neighbours(box[:, :2], np.minimum(0.3 * box[:, HEIGHT], 1.5 * box[:, LENGTH]), most=10)
     same = (glyphs.character[first] == glyphs.character[second]) | (glyphs.font[first] == "")
-    same &= (glyphs.owner[first] != glyphs.owner[second]) & (abs(np.log(box[first, HEIGHT] / box[second, HEIGHT])) < 0.3)
+    same &= (glyphs.owner[first] != glyphs.owner[second]) & (
+        abs(np.log(box[first, HEIGHT] / box[second, HEIGHT])) < 0.3
+    )
     same &= (abs(wrap(box[first, ANGLE] - box[second, ANGLE])) < 0.1) | (glyphs.font[first] == "")
     rank = np.arange(len(box)) + len(box) * glyphs.visible
     # Two labels that merely cross share one glyph, where a halo shares them all.
@@ -28,7 +30,9 @@ def originals(glyphs: Glyphs) -> Array:
     paired = np.isin(np.arange(len(box)), first[same])
     crossing = np.r_[beside & ~paired[1:], False] | np.r_[False, beside & ~paired[:-1]]
     far = np.ones(len(box), bool)
-    far[first[same & ((abs(first - second) <= 10) | (ink_keys(glyphs.ink[first]) != ink_keys(glyphs.ink[second])))]] = False
+    far[first[same & ((abs(first - second) <= 10) | (ink_keys(glyphs.ink[first]) != ink_keys(glyphs.ink[second])))]] = (
+        False
+    )
     far[first[same & (np.hypot(*(box[first, :2] - box[second, :2]).T) < 0.02 * box[first, HEIGHT])]] = False
     return np.flatnonzero(~repeated | (crossing & far))
 
@@ -53,7 +57,9 @@ def links(glyphs: Glyphs, method: str) -> tuple[Array, Array]:
     in_order, one_object = abs(second - first) == 1, glyphs.owner[first] == glyphs.owner[second]
     digits, letters = digit[first] & digit[second], letter[first] & letter[second]
     font = np.unique(glyphs.font.astype(str), return_inverse=True)[1]
-    kind = (font * 2**24 + ink) * 256 + np.clip(np.log(height) * (8 if method == "text" else 0) + 128, 0, 255).astype(int)
+    kind = (font * 2**24 + ink) * 256 + np.clip(np.log(height) * (8 if method == "text" else 0) + 128, 0, 255).astype(
+        int
+    )
     joined = np.zeros(len(first), bool)
     for pairs in groups(kind[first]):
         pairs = pairs[fits[pairs]]
@@ -114,7 +120,8 @@ def word_labels(glyphs: Glyphs, words: list[Array], methods: Array) -> list[Labe
         span = slice(start := starts[index], start + counts[index])
         reading = [("".join(text[span]), confidences[index])]
         own = flat.box[span], flat.certainty[span], flat.ink[start], method[index], flat.font[start]
-        label = Label(reading, boxes[index], *own, *looks[index], order=index)
+        label = Label(reading, boxes[index], *own, order=index)
+        label.weight, label.slant = looks[index]
         if shown[index] < whole[index]:
             label.doubt("partly hidden on the sheet")
         if reversible[index]:

@@ -37,7 +37,7 @@ def is_inset(box: Rectangle, main: Rectangle, rules: list[Rule]) -> bool:
 def find_frames(page: Page, numbers: Array) -> list[shapely.Polygon]:
     """Return the outlines of the page's maps, the main one first. `numbers` (n, 2) is where its commonest are.
 
-    The main map is the smallest ruled rectangle that leaves only a few numbers in the margin. With none, it is the page.
+    The main map is the smallest ruled rectangle that leaves only a few numbers in the margin, or else the page.
     """
     boxes, rules, whole = find_rectangles(page.overview())
     boxes.sort(key=lambda box: box.outline.area)
@@ -56,7 +56,9 @@ def find_frames(page: Page, numbers: Array) -> list[shapely.Polygon]:
                 break
     else:
         main, beside = whole, np.empty(0, int)
-    within = [box for box in boxes if box.outline.area < 0.5 * main.outline.area and overlap(box.outline, main.outline) > 0.9]
+    within = [
+        box for box in boxes if box.outline.area < 0.5 * main.outline.area and overlap(box.outline, main.outline) > 0.9
+    ]
     others: list[shapely.Polygon] = []
     for outline in [*outlines[beside], *(box.outline for box in within[::-1] if is_inset(box, main, rules))]:
         if all(overlap(other, outline) < 0.1 and overlap(outline, other) < 0.1 for other in others):

@@ -84,7 +84,11 @@ class PageObjects:
         points = segments(self.handle[which], counts)
         (a, c, e), (b, d, f), _ = (self.outer[which] @ own_matrices(self.handle[which])).transpose(1, 2, 0)
         x_axis, y_axis, origin = (np.repeat(term, counts) for term in (a + 1j * b, c + 1j * d, e + 1j * f))
-        return x_axis * points["xy"][:, 0] + y_axis * points["xy"][:, 1] + origin, points["kind"], np.repeat(which, counts)
+        return (
+            x_axis * points["xy"][:, 0] + y_axis * points["xy"][:, 1] + origin,
+            points["kind"],
+            np.repeat(which, counts),
+        )
 
 
 def own_matrices(handles: Array) -> Array:
@@ -108,7 +112,9 @@ def segments(paths: Array, counts: Array) -> Array:
 
     first, last = (np.array(pdfium.each("FPDFPath_GetPathSegment", paths, at), np.int64) for at in (0, counts - 1))
     if (counts > 1).any() and (last - first == (counts - 1) * POINT.itemsize).all():
-        copied = np.frombuffer(b"".join(map(ctypes.string_at, first.tolist(), (counts * POINT.itemsize).tolist())), POINT)
+        copied = np.frombuffer(
+            b"".join(map(ctypes.string_at, first.tolist(), (counts * POINT.itemsize).tolist())), POINT
+        )
         if np.array_equal(copied[: counts[0]], one_by_one(paths[:1], counts[:1])):
             return copied
     return one_by_one(paths, counts)

@@ -25,7 +25,9 @@ class Rule:
     crossed: bool
 
     def meets(self, other: "Rule") -> bool:
-        return self.start - SLACK <= other.at <= self.stop + SLACK and other.start - SLACK <= self.at <= other.stop + SLACK
+        return (
+            self.start - SLACK <= other.at <= self.stop + SLACK and other.start - SLACK <= self.at <= other.stop + SLACK
+        )
 
 
 @dataclass
@@ -81,7 +83,9 @@ def find_rectangles(picture: Picture) -> tuple[list[Rectangle], list[Rule], Rect
     shrink = max(max(grey.shape) // 1700, 1)
     height, width = np.array(grey.shape) / shrink
     left, top, right, bottom = (Rule(at + PAD, 0, 0, np.inf, False) for at in (0, 0, width, height))
-    whole = Rectangle((left, top, right, bottom), shapely.box(0, 0, *np.array([width, height]) * shrink / picture.scale))
+    whole = Rectangle(
+        (left, top, right, bottom), shapely.box(0, 0, *np.array([width, height]) * shrink / picture.scale)
+    )
     if min(height, width) < 64:
         return [], [], whole
     grey = cv2.resize(grey, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
@@ -91,7 +95,9 @@ def find_rectangles(picture: Picture) -> tuple[list[Rectangle], list[Rule], Rect
         grey = cv2.warpAffine(grey, turn, grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
     back = cv2.invertAffineTransform(turn)
     level, upright = level_rules(grey), level_rules(cv2.transpose(grey))
-    rows, cols = (sorted([r for r in rules if not r.crossed][:MOST_RULES], key=lambda r: r.at) for rules in (level, upright))
+    rows, cols = (
+        sorted([r for r in rules if not r.crossed][:MOST_RULES], key=lambda r: r.at) for rules in (level, upright)
+    )
     meeting = [{index for index, col in enumerate(cols) if row.meets(col)} for row in rows]
     found = []
     for (top, above), (bottom, below) in combinations(zip(rows, meeting, strict=True), 2):

@@ -86,7 +86,11 @@ class Ground:
         for _ in range(rng.randint(2, 12)):
             angle = self.turn + rng.choice([0, math.pi / 2]) + rng.gauss(0, rng.choice([0.02, 0.4]))
             step, at = np.array([math.cos(angle), -math.sin(angle)]), self.point()
-            terrace, front, depth = rng.random() < 0.5, unit * (1.2 + rng.expovariate(1.3)), unit * rng.uniform(1.8, 4.2)
+            terrace, front, depth = (
+                rng.random() < 0.5,
+                unit * (1.2 + rng.expovariate(1.3)),
+                unit * rng.uniform(1.8, 4.2),
+            )
             for _ in range(rng.randint(1, 12 if terrace else 7)):
                 if not terrace:
                     front, depth = unit * rng.uniform(1.5, 5) * scale, unit * rng.uniform(1.3, 4) * scale
@@ -104,7 +108,12 @@ class Ground:
                     if filled:
                         self.fill(part, colour(rng, 50, 240) if self.imagery else shade)
                     if hatched:
-                        self.hatch(part, (pen[0], min(pen[1], max(1, int(gap / 6)))), gap, [slope, slope + 1.57][: 1 + (slope < 0.6)])
+                        self.hatch(
+                            part,
+                            (pen[0], min(pen[1], max(1, int(gap / 6)))),
+                            gap,
+                            [slope, slope + 1.57][: 1 + (slope < 0.6)],
+                        )
                     if outlined:
                         self.stroke([part], pen, closed=True)
                     self.spots += [part.mean(0), rng.choice(part)]

@@ -107,7 +107,7 @@ class Reader(nn.Module):
         return self.frames(features)[:, :, 0].transpose(1, 2).float(), facts
 
     def loss(self, batch: Batch) -> Tensor:
-        """Score a strip as CTC does, but only over paths that name each glyph in one of the two frames nearest to it."""
+        """Score a strip as CTC does, but only over paths that name each glyph in one of its two nearest frames."""
         frames, facts = self(batch["image"], batch["length"])
         true, glyphs = batch["facts"], batch["glyphs"]
         text, upright = true[:, 0], true[:, 1]
@@ -121,7 +121,9 @@ class Reader(nn.Module):
             blank.append(there[..., 0])
             free = free.scatter_add(1, frame, -used)
             shape = frames[..., -2:].gather(1, frame[..., None].expand(-1, -1, 2))
-            placing += (shape[..., 0] - (glyphs[..., 1] - frame)).abs() * 0.1 + (shape[..., 1] - glyphs[..., 2]).abs() / 2
+            placing += (shape[..., 0] - (glyphs[..., 1] - frame)).abs() * 0.1 + (
+                shape[..., 1] - glyphs[..., 2]
+            ).abs() / 2
         paths = torch.stack([named[0] + named[1], named[0] + blank[1], blank[0] + named[1]]).logsumexp(0)
         reading = ((placing - paths) * used).sum(1) - (logs[..., 0] * free.clamp(min=0)).sum(1)
         verdicts = functional.binary_cross_entropy_with_logits(facts[:, :2], true[:, :2], reduction="none")

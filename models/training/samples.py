@@ -57,7 +57,7 @@ def strip_sample(image: Array, box: Array, word: Word | None, flipped: bool) -> 
         glyphs[: len(rows)] = rows
         pose = [offsets(box, true[:2])[1] / box[3], true[4] - box[4], math.log(true[3] / box[3])]
         facts[:] = [1, not flipped, *pose, *word.ink / 255, word.weight, word.slant]
-    strip = cut_strip(image, box + [0, 0, 0, 0, math.pi * flipped], WIDTHS[kind])
+    strip = cut_strip(image, np.add(box, [0, 0, 0, 0, math.pi * flipped]), WIDTHS[kind])
     return kind, {"image": strip, "length": np.array(box[2] * scale, np.float32), "glyphs": glyphs, "facts": facts}
 
 
@@ -68,7 +68,9 @@ def propose(word: Word, rng: random.Random) -> Array:
     slip = rng.gauss(0, 0.07 * height + 0.015 * length) * along(angle) + rng.gauss(0, 0.05 * height) * down(angle)
     length = max(length + error * rng.gauss(0, 0.12 * height + 0.03 * length), 0.2 * height)
     turn = rng.gauss(0, 0.1 / max(length / height, 0.8))
-    return np.array([*([x, y] + error * slip), length, height * math.exp(error * rng.gauss(0, 0.055)), angle + error * turn])
+    return np.array(
+        [*([x, y] + error * slip), length, height * math.exp(error * rng.gauss(0, 0.055)), angle + error * turn]
+    )
 
 
 def scene_samples(fonts: Library, rng: random.Random) -> Iterator[tuple[str, Sample]]:
@@ -84,7 +86,9 @@ def scene_samples(fonts: Library, rng: random.Random) -> Iterator[tuple[str, Sam
         if ends.min() > 0.4 * word.box[3] and ends.max() < size - 0.4 * word.box[3]:
             yield strip_sample(scene.image, propose(word, rng), word, flipped=rng.random() < 0.13)
         if rng.random() < 0.05:
-            grown, turn = rng.choice([(rng.uniform(2, 3.2), rng.uniform(0, 6.3)), (rng.uniform(1, 2.2), rng.uniform(0.9, 2.2))])
+            grown, turn = rng.choice(
+                [(rng.uniform(2, 3.2), rng.uniform(0, 6.3)), (rng.uniform(1, 2.2), rng.uniform(0.9, 2.2))]
+            )
             wrong = word.box * [1, 1, 0, grown, 1] + [0, 0, grown * word.box[3] * rng.uniform(0.5, 3), 0, turn]
             yield strip_sample(scene.image, wrong, None, False)
     boxes = np.array([word.box for word in words]).reshape(-1, 5)

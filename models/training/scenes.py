@@ -53,7 +53,9 @@ def pick_lettering(ground: Ground, height: float, fonts: Library) -> Lettering:
     halo = rng.uniform(0.06, 0.25) if rng.random() < (0.6 if ground.imagery else 0.17) else 0
     halo_ink = ground.paper if ground.paper @ LUMA > 200 else colour(rng, 230, 255)
     if rng.random() < (0.5 if ground.imagery or ground.paper @ LUMA < 110 else 0.03):
-        shade = np.array(rng.choice([(255, 255, 255), (255, 255, 0), (0, 255, 255), (255, 170, 0), (90, 255, 0)]), float)
+        shade = np.array(
+            rng.choice([(255, 255, 255), (255, 255, 0), (0, 255, 255), (255, 170, 0), (90, 255, 0)]), float
+        )
         halo_ink = colour(rng, 0, 60)
     embolden = rng.choice([0, 0, 0, 0, 0, 0, int(font.weight < 0.17), -int(font.weight > 0.1)])
     return Lettering(
@@ -123,7 +125,9 @@ def letter(ground: Ground, fonts: Library) -> list[Word]:
         labels.append(stamp(ground, taken, main, numbering(rng), at, angle))
     for index in range(4):
         height = max(ground.unit * rng.choice([rng.uniform(0.65, 1.4), rng.uniform(0.8, 2.3)]), 7.5 * OVERSAMPLE)
-        style, invent = (pick_lettering(ground, height, fonts), rng.choice([number, word, word])) if index else (main, number)
+        style, invent = (
+            (pick_lettering(ground, height, fonts), rng.choice([number, word, word])) if index else (main, number)
+        )
         for _ in range(rng.randint(1, 7) if index else 24):
             angle = skew if rng.random() < 0.4 else rng.uniform(-math.pi, math.pi)
             at = rng.choice([ground.point(), rng.choice(ground.spots)])

@@ -8,7 +8,9 @@ import json
 import math
 import os
 import time
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import cv2
 import onnx
@@ -20,9 +22,14 @@ from .fonts import Library
 from .networks import Batch, Detector, Reader
 from .samples import Sample, draw_chunk
 
+NETWORKS: dict[str, Any] = {
+    "detector": Detector,
+    "quick_reader": partial(Reader, False),
+    "careful_reader": partial(Reader, True),
+}
 FORMAT_VERSION = 1
 POOL_SIZES = {"tile": 30_000, "short": 900_000, "long": 400_000}
-BATCH_SIZES = {"tile": 128, "short": 1024, "long": 512}
+BATCH_SIZES = {"tile": 192, "short": 1024, "long": 512}
 
 
 class Chunks(Dataset):
@@ -90,15 +97,17 @@ def train(options: argparse.Namespace) -> None:
     torch.backends.cudnn.benchmark = True
     device = "cuda" if torch.cuda.is_available() else "cpu"
     smaller = 1 if device == "cuda" else 16
-    networks = torch.nn.ModuleDict({"detector": Detector(), "quick_reader": Reader(False), "careful_reader": Reader(True)})
-    if options.resume:
-        networks.load_state_dict(torch.load(options.resume, map_location="cpu", weights_only=True))
+    networks = torch.nn.ModuleDict({name: NETWORKS[name]() for name in options.networks})
+    for name in networks if options.resume else ():
+        networks[name].load_state_dict(torch.load(options.resume / f"{name}.pt", "cpu", weights_only=True))
     networks.to(device, memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(networks.parameters(), betas=(0.9, 0.98), weight_decay=0.03, fused=True)
     pools = {kind: Pool(size // smaller, device) for kind, size in POOL_SIZES.items()}
     dataset, workers = Chunks(Library(options.fonts), options.seed), max((os.cpu_count() or 2) - 2, 1)
-    chunks = iter(DataLoader(dataset, None, num_workers=min(workers, 14), pin_memory=device == "cuda", prefetch_factor=4))
-    start, step, progress, totals = time.monotonic(), 0, 0.0, torch.zeros(3, device=device)
+    chunks = iter(
+        DataLoader(dataset, None, num_workers=min(workers, 14), pin_memory=device == "cuda", prefetch_factor=4)
+    )
+    start, step, progress, totals = time.monotonic(), 0, 0.0, torch.zeros(len(networks), device=device)
     while progress < 1:
         if step % (options.reuse * smaller) == 0 or step < 100 // smaller:
             for kind, samples in next(chunks).items():
@@ -122,7 +131,8 @@ def train(options: argparse.Namespace) -> None:
             losses = (totals / ((step - 1) % 500 + 1)).cpu().numpy().round(3)
             print(f"step {step}, {elapsed:.0f} s, {pools['tile'].count} scenes, losses {losses}", flush=True)
             totals.zero_()
-            torch.save(networks.state_dict(), options.out / "checkpoint.pt")
+            for name, network in networks.items():
+                torch.save(network.state_dict(), options.out / f"{name}.pt")
     for name, network in networks.items():
         export(name, network, options.out)
 
@@ -137,5 +147,6 @@ if __name__ == "__main__":
     parser.add_argument("--rate", type=float, default=3e-3)
     parser.add_argument("--last-rate", type=float, default=1e-5)
     parser.add_argument("--reuse", type=int, default=1, help="steps for each fresh chunk of scenes")
-    parser.add_argument("--resume", type=Path, help="a checkpoint.pt to start from")
+    parser.add_argument("--resume", type=Path, help="an earlier OUT_FOLDER, whose checkpoints to start from")
+    parser.add_argument("--networks", nargs="+", choices=NETWORKS, default=list(NETWORKS))
     train(parser.parse_args())
