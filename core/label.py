@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .boxes import Array, rescale
+from .boxes import Array, enclosing, rescale
 
 GAP = "\0"
 """In a reading, stands for a place where that reading has no glyph."""
@@ -22,6 +22,11 @@ def is_number(text: str) -> bool:
     return len(text) <= 24 and NUMBER.fullmatch(text) is not None
 
 
+def is_strokes(text: str) -> bool:
+    """Say whether a text is so simple that dashes, corners and small sheds could spell it."""
+    return text == "0" or not text.strip("17/-")
+
+
 @dataclass(eq=False)
 class Label:
     """A word or phrase on a page.
@@ -30,7 +35,7 @@ class Label:
     `ink` is red, green and blue from 0 to 255. `font` is known for PDF text and curves, and `weight` (stroke width
     over digit height) and `slant` for pixels. `turned` is the label read the other way up, while that is open.
     `order` is its place in a PDF's drawing order, and `pixel` the size on the page of the pixels it was read from.
-    `frame` is None outside the maps, and `anchor` names the place where it was first found.
+    `present` is the chance that it is lettering at all. `frame` is None outside the maps, and `anchor` names the place where it was first found.
     """
 
     readings: list[tuple[str, float]]
@@ -44,6 +49,7 @@ class Label:
     slant: float = 0.0
     order: int = -1
     pixel: float = 0.0
+    present: float = 1.0
     turned: "Label | None" = None
     doubts: list[str] = field(default_factory=list)
     style: str = ""
@@ -57,6 +63,11 @@ class Label:
     @property
     def confidence(self) -> float:
         return self.readings[0][1] if self.readings else 0.0
+
+    @property
+    def legibility(self) -> float:
+        """The confidence if it were known which way is up."""
+        return min(self.confidence + (self.turned.confidence if self.turned else 0), 1.0)
 
     @property
     def places(self) -> str:
@@ -78,6 +89,23 @@ class Label:
     def scale_confidence(self, factor: float) -> None:
         self.readings = [(text, chance * factor) for text, chance in self.readings]
 
+    def part(self, start: int, stop: int) -> "Label":
+        """Return some of the glyphs as a label of their own."""
+        chances: dict[str, float] = {}
+        for text, chance in self.readings:
+            chances[text[start:stop]] = chances.get(text[start:stop], 0) + chance
+        glyphs, certainties = self.glyphs[start:stop], self.certainties[start:stop]
+        return replace(
+            self,
+            readings=list(chances.items()),
+            box=enclosing(glyphs, np.array([0]))[0],
+            glyphs=glyphs,
+            certainties=certainties,
+            turned=None,
+            doubts=list(self.doubts),
+            anchor=f"{self.anchor} {start}",
+        )
+
     def upside_down(self, text: str) -> "Label":
         """Return the label turned half round, where it reads as `text`."""
         turn = np.array([0, 0, 0, 0, -np.copysign(np.pi, self.box[4])])
@@ -93,3 +121,10 @@ class Label:
 
 def boxes_of(labels: list[Label]) -> Array:
     return np.array([label.box for label in labels]).reshape(-1, 5)
+
+
+def split_words(label: Label) -> list[Label]:
+    """Part a reading at its spaces."""
+    if " " not in label.text:
+        return [label]
+    return [label.part(*found.span()) for found in re.finditer(rf"[^ {GAP}]([^ ]*[^ {GAP}])?", label.places)]

@@ -1,17 +1,20 @@
 """Read a sheet: its labels, their styles, its frames, and which labels are the building numbers."""
 
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 
 from .boxes import Array
 from .errors import OptionError
 from .georef.placement import Evidence, Frame, gather, place, refusal
+from .glyphs.pixels import Scan
 from .label import Label, boxes_of, is_number
 from .labels.behaviour import judge, scale_bars
 from .labels.choice import Choice, choose
 from .labels.numbers import numbers_of
 from .labels.routes import read_page, read_remainder
+from .labels.second_look import look_again
 from .labels.styles import Style, find_styles
 from .options import Options
 from .progress import Progress
@@ -37,19 +40,35 @@ def widest_spread(styles: list[Style], page: Page) -> Array:
     return max(places, key=lambda xy: len(set(map(tuple, xy // (max(page.size) / 30)))), default=np.empty((0, 2)))
 
 
-def arrange(page: Page, labels: list[Label], evidence: Evidence, options: Options, progress: Progress) -> Survey:
-    """Sort labels into styles and frames, and judge each style."""
-    styles = find_styles(labels)
-    frames = place(page, find_frames(page, widest_spread(styles, page)), evidence, options.transform, progress)
+def assign_frames(labels: list[Label], frames: list[Frame]) -> None:
     inside = frame_of(boxes_of(labels)[:, :2], [frame.outline for frame in frames])
     for label, index in zip(labels, inside.tolist(), strict=True):
         label.frame = index if index >= 0 else None
         label.anchor = "{:.1f} {:.1f} {:.0f}".format(*label.box[:3])
     for label in scale_bars(labels):
         label.frame = None
+
+
+def arrange(page: Page, labels: list[Label], evidence: Evidence, options: Options, progress: Progress) -> Survey:
+    """Sort labels into styles and frames, and judge each style."""
+    styles = find_styles(labels)
+    frames = place(page, find_frames(page, widest_spread(styles, page)), evidence, options.transform, progress)
+    assign_frames(labels, frames)
     for style in styles:
         judge(style, page.overview(), options.regex)
     return Survey(page, labels, styles, frames)
+
+
+def refine(survey: Survey, scans: list[Scan], progress: Progress) -> None:
+    """Take a second look at each chosen style that was read from pixels."""
+    for style, scan in product(survey.choice.styles, scans):
+        old, new = look_again(style, survey.styles, scan, progress)
+        gone = set(old)
+        for other in survey.styles:
+            other.labels = [label for label in other.labels if label not in gone] + new * (other is style)
+        survey.styles = [other for other in survey.styles if other.labels]
+        survey.labels = [label for other in survey.styles for label in other.labels]
+        assign_frames(survey.labels, survey.frames)
 
 
 def log_styles(survey: Survey, progress: Progress) -> None:
@@ -75,15 +94,15 @@ def survey_page(
     page: Page, evidence: Evidence, options: Options, progress: Progress
 ) -> tuple[Survey, OptionError | None]:
     """Read a page, and return too why the hints fit nothing on it, if they don't."""
-    labels, more = read_page(page, progress.part(0, 0.85))
-    survey = arrange(page, labels, evidence, options, progress)
+    found = read_page(page, progress.part(0, 0.7))
+    survey = arrange(page, found.labels, evidence, options, progress)
     error = try_choice(survey, options)
-    if more and (error or not survey.choice.settled):
+    if not found.complete and (error or not survey.choice.settled):
         progress.info("No building numbers are among the text and curves; reading the page as a picture.")
-        survey = arrange(
-            page, labels + read_remainder(page, labels, progress.part(0.85, 1)), evidence, options, progress
-        )
+        read_remainder(page, found, progress.part(0.7, 0.85))
+        survey = arrange(page, found.labels, evidence, options, progress)
         error = try_choice(survey, options)
+    refine(survey, found.scans, progress.part(0.85, 1))
     log_styles(survey, progress)
     choice = survey.choice
     if choice.doubt or choice.advice:
@@ -121,6 +140,6 @@ def survey_frames(page: Page, options: Options, progress: Progress) -> Survey:
     evidence = gather(page, options, alone=True)
     if not evidence.enough:
         raise refusal(page, evidence)
-    survey = arrange(page, read_page(page, progress)[0], evidence, options, progress)
+    survey = arrange(page, read_page(page, progress).labels, evidence, options, progress)
     page.close()
     return survey

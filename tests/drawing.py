@@ -54,7 +54,7 @@ def page(folder, draw, size=(300, 200), name="page.pdf", **options):
 
 def labels(path):
     with open_sheet(path) as pages:
-        return read_page(pages[0], Progress())[0]
+        return read_page(pages[0], Progress()).labels
 
 
 def texts(path):

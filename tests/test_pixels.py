@@ -55,7 +55,7 @@ def test_no_label_is_cut_or_doubled_at_a_seam():
     wanted = [str(2345 + 7 * step) for step in range(29)]
     for step, text in enumerate(wanted):
         ImageDraw.Draw(image).text((2 * TILE - 42 + 3 * step, 2 * TILE + 40 * (step - 20)), text, "black", font, "mm")
-    assert sorted(label.text for label in read_words(np.asarray(image), Progress(), height=14.4)) == wanted
+    assert sorted(label.text for label in read_words(np.asarray(image), Progress(), height=14.4)[0]) == wanted
 
 
 def test_digits_under_ten_pixels_are_flagged_with_advice(tmp_path, caplog):

@@ -49,15 +49,26 @@ def text(value: Any) -> str:
     return (value.decode("latin-1") if isinstance(value, bytes) else str(value)).strip("/\0 ")
 
 
-def measure_transform(measure: Any, box: Array, page: PdfPage) -> Transform:
+def shared_crs(world: Array, earlier: list[Viewport]) -> CRS | None:
+    """Return the CRS of the map that shows these coordinates. ArcMap names none for a frame that was given none."""
+    for viewport in earlier:
+        if (transform := viewport.transform) and shapely.contains_xy(
+            viewport.outline, *transform.to_page(world).T
+        ).all():
+            return transform.crs
+    return None
+
+
+def measure_transform(measure: Any, box: Array, page: PdfPage, earlier: list[Viewport]) -> Transform:
     system = measure["/GCS"]
     described = text(system["/WKT"]) if "/WKT" in system else ""
+    shares = numbers(measure.get("/LPTS", [0, 0, 0, 1, 1, 1, 1, 0])).reshape(-1, 2)
+    latitude, longitude = numbers(measure["/GPTS"]).reshape(-1, 2).T
     try:
         crs = CRS.from_epsg(int(system["/EPSG"]))
     except (KeyError, ProjError):
-        crs = CRS.from_wkt(described)
-    shares = numbers(measure.get("/LPTS", [0, 0, 0, 1, 1, 1, 1, 0])).reshape(-1, 2)
-    latitude, longitude = numbers(measure["/GPTS"]).reshape(-1, 2).T
+        unnamed = described.startswith("{") and shared_crs(np.c_[longitude, latitude], earlier)
+        crs = unnamed or CRS.from_wkt(described)
     if crs.is_projected and (abs(latitude).max() > 90 or abs(longitude).max() > 360):
         world = np.c_[longitude, latitude]
     else:
@@ -113,7 +124,7 @@ def ring(points: Array, page: PdfPage) -> Array:
 
 
 def pdf_viewports(page: PdfPage) -> list[Viewport]:
-    found = []
+    found: list[Viewport] = []
     for key in ("/VP", "/LGIDict"):
         listed = plain(page.entries.get(key, []))
         for entry in map(plain, listed if isinstance(listed, list) else [listed]):
@@ -126,7 +137,7 @@ def pdf_viewports(page: PdfPage) -> list[Viewport]:
                     transform = lgi_transform(entry, outline, page)
                 elif "/Measure" in entry and entry["/Measure"].get("/Subtype") == "/GEO":
                     outline = ring(box := numbers(entry["/BBox"]).reshape(2, 2), page)
-                    transform = measure_transform(entry["/Measure"], box, page)
+                    transform = measure_transform(entry["/Measure"], box, page, found)
                 else:
                     continue
                 fit(transform.kind, transform.page, transform.world)

@@ -96,6 +96,8 @@ def learn_spacing(glyphs: Glyphs, shape: Array) -> None:
     narrow = np.zeros(count, bool)
     narrow[shape] = np.isin(glyphs.character, list("1lI.,-"))
     most = usual + np.where(narrow, 0.25, 0.08)
+    unspaced = gap < most[shape[left]] + most[shape[right]]
+    left, right, gap = left[unspaced], right[unspaced], gap[unspaced]
     before = after = usual + narrow * 0.05
     for _ in range(3):
         after = np.clip(medians(left, gap - before[shape[right]], after, 1), usual - 0.15, most)

@@ -20,7 +20,7 @@ SCORE, DIGIT = 5, 6
 TILE, MARGIN, CELL = 448, 40, 8
 BEST_HEIGHT, TALLEST, LEVEL_STEP = 7.2, 15.0, 2.5
 SMALLEST_PROMISED = 10.0
-LOWEST_SCORE = 0.15
+LOWEST_SCORE = 0.1
 
 
 def shrunk(pixels: Array, factor: float) -> Array:

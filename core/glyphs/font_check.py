@@ -75,7 +75,9 @@ def check_fonts(page: PdfPage, glyphs: Glyphs, keys: Array, words: list[Array], 
     unknown = np.isin(font, scrambled) | (glyphs.certainty == 0)
     doubted = unknown | np.isin(keys, list(suspect))
     shaped = np.zeros(len(keys), bool)
-    samples = cover(keys, words, doubted & glyphs.visible, 4)
+    in_view = [word for word in words if glyphs.visible[word].any()]
+    samples = cover(keys, in_view, doubted, 4)
+    glyphs.character[unknown], glyphs.certainty[unknown], shaped[unknown] = OTHER, 0, True
     for key, votes in look(page, glyphs, keys, samples, True, progress.part(0.3, 1)).items():
         tally: Counter[str] = Counter()
         for seen, chance in votes:

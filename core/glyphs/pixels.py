@@ -1,38 +1,47 @@
-"""The pixel route: detect the words, read them all quickly, and read again those that need it."""
+"""The pixel route: detect the words, and read them."""
 
 import re
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from ..boxes import ANGLE, HEIGHT, LENGTH, Array, neighbours, offsets, wrap
-from ..label import Label, boxes_of
+from ..label import Label, boxes_of, split_words
 from ..progress import Progress
 from ..sheets.page import Picture
-from .detector import DIGIT, SCORE, detect
+from .detector import SCORE, detect
 from .reader import Cutter, Word, read
 from .strips import cut_strip
 
 REVERSIBLE = re.compile(r"[01689/\- ]+")
 HAS_DIGIT = re.compile(r"\d")
-SURE = 0.995
+SURE, WORTH_READING = 0.995, 0.17
+
+
+@dataclass
+class Scan:
+    """A picture that was read, and the boxes (n, 5) in its pixels that gave no label but might on a second look."""
+
+    picture: Picture
+    spare: Array
 
 
 def upside_down(boxes: Array) -> Array:
     return np.c_[boxes[:, :ANGLE], wrap(boxes[:, ANGLE] + np.pi)]
 
 
-def refined(words: list[Word], which: Array) -> Array:
-    return np.array([words[index].box for index in which]).reshape(-1, 5)
-
-
-def read_both_ways(boxes: Array, cut: Cutter, progress: Progress, careful: bool) -> list[tuple[Word, Word | None]]:
+def read_both_ways(
+    boxes: Array, cut: Cutter, progress: Progress, careful: bool, numeric: bool = False
+) -> list[tuple[Word, Word | None]]:
     """Read each box, and also upside down unless it is plainly upright. The likelier way up comes first."""
-    words = read(boxes, cut, progress.part(0, 0.7), careful)
-    unsure = [word.present > 0.03 and (word.upright < 0.98 or REVERSIBLE.fullmatch(word.text)) for word in words]
+    words = read(boxes, cut, progress.part(0, 0.7), careful, numeric)
+    unsure = [word.present > 0.1 and (word.upright < 0.98 or REVERSIBLE.fullmatch(word.text)) for word in words]
     which = np.flatnonzero([bool(flag) for flag in unsure])
     pairs: list[tuple[Word, Word | None]] = [(word, None) for word in words]
-    for index, other in zip(which, read(upside_down(boxes[which]), cut, progress.part(0.7, 1), careful), strict=True):
+    for index, other in zip(
+        which, read(upside_down(boxes[which]), cut, progress.part(0.7, 1), careful, numeric), strict=True
+    ):
         word = words[index]
         odds = np.sqrt(
             (word.upright + 1e-6) / (1 - word.upright + 1e-6) * (1 - other.upright + 1e-6) / (other.upright + 1e-6)
@@ -47,6 +56,7 @@ def read_both_ways(boxes: Array, cut: Cutter, progress: Progress, careful: bool)
 
 def as_label(word: Word, other: Word | None) -> Label:
     label = word.label()
+    label.present = word.present
     label.scale_confidence(word.present * word.upright)
     if other and other.upright > 0.001 and HAS_DIGIT.search(other.text):
         label.turned = as_label(other, None)
@@ -64,7 +74,9 @@ def without_overlaps(labels: list[Label], scores: Array) -> list[Label]:
     parallel = abs(wrap(boxes[first, ANGLE] - boxes[second, ANGLE], np.pi)) < 0.3
     sure = np.array([label.confidence > 0.9 for label in labels], bool) & (scores > 0.4)
     clash = inside & ((alike & parallel) | ~sure[first] | ~sure[second])
-    kept = np.ones(len(labels), bool)
+    # A reading that spans two sure ones has run them together.
+    parts = np.bincount(first[clash & sure[second]], merit[second[clash & sure[second]]], len(labels))
+    kept = (np.bincount(first[clash & sure[second]], minlength=len(labels)) < 2) | (parts < 0.8 * merit)
     pairs = [
         (a, b) if (merit[a], a) > (merit[b], b) else (b, a) for a, b in zip(first[clash], second[clash], strict=True)
     ]
@@ -73,27 +85,33 @@ def without_overlaps(labels: list[Label], scores: Array) -> list[Label]:
     return [label for label, keep in zip(labels, kept, strict=True) if keep]
 
 
-def read_words(pixels: Array, progress: Progress, height: float | None = None) -> list[Label]:
-    """Return the words of a picture, in its pixels."""
-    cut = partial(cut_strip, pixels)
-    found = detect(pixels, progress.part(0, 0.55), height)
-    pairs = read_both_ways(found[:, :5], cut, progress.part(0.55, 0.7), careful=False)
-    words = [word for word, _ in pairs]
-    present, certainty = np.array([(word.present, word.certainty) for word in words]).reshape(-1, 2).T
-    numeric = (found[:, DIGIT] > 0.3) | np.array([bool(HAS_DIGIT.search(word.text)) for word in words], bool)
-    shift = abs(refined(words, np.arange(len(words)))[:, :4] - found[:, :4]).max(1) / found[:, HEIGHT]
-    unsure = (certainty * present < SURE) | (shift > 0.35)
-    again = np.flatnonzero(unsure & (numeric | bool(height)) & ((present > 0.05) | (found[:, SCORE] > 0.4)))
-    for index, pair in zip(again, read_both_ways(refined(words, again), cut, progress.part(0.7, 1), True), strict=True):
-        pairs[index] = pair
-    kept = [index for index, (word, _) in enumerate(pairs) if word.present > 0.4 and word.text.strip()]
-    return without_overlaps([as_label(*pairs[index]) for index in kept], found[kept, SCORE])
+def read_words(pixels: Array, progress: Progress, height: float | None = None) -> tuple[list[Label], Array]:
+    """Return the words of a picture, and the boxes of what may be more, in its pixels.
+
+    If their `height` is known, the doubtful ones are read carefully. Otherwise that waits until a style is chosen.
+    """
+    cut, found = partial(cut_strip, pixels), detect(pixels, progress.part(0, 0.7), height)
+    likely = np.flatnonzero(found[:, SCORE] > WORTH_READING)
+    pairs = read_both_ways(found[likely, :5], cut, progress.part(0.7, 0.95), careful=False)
+    if height:
+        again = [i for i, (word, _) in enumerate(pairs) if word.present > 0.1 and word.certainty * word.present < SURE]
+        boxes = np.array([pairs[index][0].box for index in again]).reshape(-1, 5)
+        for index, pair in zip(again, read_both_ways(boxes, cut, progress.part(0.95, 1), careful=True), strict=True):
+            pairs[index] = pair
+    words = {
+        word: index
+        for index, pair in zip(likely.tolist(), pairs, strict=True)
+        if pair[0].present > 0.4 and pair[0].text.strip()
+        for word in split_words(as_label(*pair))
+    }
+    labels = without_overlaps(list(words), found[list(words.values()), SCORE])
+    return labels, np.delete(found[:, :5], [words[label] for label in labels], axis=0)
 
 
-def read_picture(picture: Picture, progress: Progress) -> list[Label]:
+def read_picture(picture: Picture, progress: Progress) -> tuple[list[Label], Scan]:
     """Return the words of a picture, on the page."""
-    labels = read_words(picture.pixels, progress)
+    labels, spare = read_words(picture.pixels, progress)
     for label in labels:
         label.pixel = 1 / picture.scale
         label.move(1 / picture.scale, picture.origin)
-    return labels
+    return labels, Scan(picture, spare)

@@ -12,12 +12,14 @@ from ..boxes import ANGLE, HEIGHT, LENGTH, Array, along, down, wrap
 from ..label import GAP, Label
 from ..progress import Progress
 from ..threads import in_threads
+from .ink import measure_ink
 from .networks import network
 from .strips import CLASSES, DIGIT_HEIGHT, FRAME_STEP
 
 Cutter = Callable[[Array, int], Array]
 """Gives the strip of a given width for a box."""
 CHARACTERS = np.array([GAP, *CLASSES[1:]], object)
+LOOK_ALIKES = [(CLASSES.index(letter), CLASSES.index(digit)) for letter, digit in ("l1", "I1", "O0")]
 WIDEST, BATCH_COLUMNS, MOST_READINGS = 512, 1536, 6
 
 
@@ -49,11 +51,11 @@ class Word:
         return best
 
     def label(self) -> Label:
-        ink, (weight, slant) = np.clip(self.looks[:3], 0, 1) * 255, self.looks[3:].tolist()
+        ink, (weight, slant) = self.looks[:3].astype(float), self.looks[3:].tolist()
         return Label(self.readings(), self.box, self.glyphs, self.chances.max(1), ink, "pixels", "", weight, slant)
 
 
-def decode(boxes: Array, frames: Array, facts: Array) -> list[Word]:
+def decode(boxes: Array, frames: Array, facts: Array, numeric: bool) -> list[Word]:
     """Gather the frames that point at one glyph into a place, and refine each box from its glyphs."""
     chances = softmax(frames[..., :-2], axis=-1)
     strip, frame = np.nonzero(chances[..., 0] < 0.985)
@@ -65,6 +67,9 @@ def decode(boxes: Array, frames: Array, facts: Array) -> list[Word]:
     empty = np.multiply.reduceat(chances[:, 0], starts)
     places = np.add.reduceat(chances, starts) * ((1 - empty) / total)[:, None]
     places[:, 0] = empty
+    for letter, digit in LOOK_ALIKES if numeric else ():
+        places[:, digit] += 0.9 * places[:, letter]
+        places[:, letter] *= 0.1
     owner = strip[starts]
     reach = (np.add.reduceat(centre * inked, starts) / total + 0.5 - frames.shape[1] / 2) * FRAME_STEP / DIGIT_HEIGHT
     reach, width = np.array([reach, np.add.reduceat(width * inked, starts) / total]) * boxes[owner, HEIGHT]
@@ -93,10 +98,13 @@ def decode(boxes: Array, frames: Array, facts: Array) -> list[Word]:
     ]
 
 
-def read(boxes: Array, cut: Cutter, progress: Progress, careful: bool = False, threads: bool = True) -> list[Word]:
+def read(
+    boxes: Array, cut: Cutter, progress: Progress, careful: bool = False, numeric: bool = False, threads: bool = True
+) -> list[Word]:
     """Read the word in each box. Without `threads`, only the calling thread cuts strips.
 
-    The careful reader is about six times slower than the quick one, and errs less.
+    The careful reader is about six times slower than the quick one, and errs less. Where the words are
+    expected to be `numeric`, l, I and O are taken for the digits that they look like.
     """
     session = network("careful_reader" if careful else "quick_reader")
     lengths = (boxes[:, LENGTH] / boxes[:, HEIGHT] * DIGIT_HEIGHT).astype(np.float32)
@@ -113,7 +121,9 @@ def read(boxes: Array, cut: Cutter, progress: Progress, careful: bool = False, t
     def run(index: int) -> list[Word]:
         batch = batches[index]
         inputs = {"image": strips(batch) if threads else prepared[index], "length": lengths[batch]}
-        return decode(boxes[batch], *session.run(None, inputs))
+        frames, facts = session.run(None, inputs)
+        facts[:, 5:8] = measure_ink(inputs["image"], lengths[batch], facts[:, 5:8] * 255)
+        return decode(boxes[batch], frames, facts, numeric)
 
     prepared = [] if threads else [strips(batch) for batch in batches]
     words = [word for batch in in_threads(run, range(len(batches)), progress) for word in batch]

@@ -121,7 +121,7 @@ class Recogniser:
             matrix = np.c_[np.eye(2) * self.scale[piece], WINDOW / 2 - self.xy[piece] * self.scale[piece]]
             top, left = cell // across * pitch, cell % across * pitch
             mosaic[top : top + WINDOW, left : left + WINDOW] = self.page.render(matrix, WINDOW, WINDOW)
-        for label in read_words(mosaic, progress, height=16):
+        for label in read_words(mosaic, progress, height=16)[0]:
             col, row = (label.box[:2] // pitch).astype(int)
             if 0 <= col < across and 0 <= row * across + col < len(chosen) and label.box[HEIGHT] > 11:
                 piece = chosen[row * across + col]
@@ -145,8 +145,7 @@ class Recogniser:
                 free[mine] = False
                 boxes = posed(label.glyphs[mine] - [*self.xy[piece], 0, 0, 0], 1 / pieces.pose[piece], 0)
                 text = "".join(label.readings[0][0][index] for index in mine)
-                way_up = label.confidence + (label.turned.confidence if label.turned else 0)
-                certainty = label.certainties[mine].prod() * min(way_up / label.certainties.prod(), 1)
+                certainty = label.certainties[mine].prod() * min(label.legibility / label.certainties.prod(), 1)
                 vote = Meaning(text, boxes, float(certainty), np.array([label.weight, label.slant]), len(label.text))
                 self.votes[int(pieces.shape[piece])].append(vote)
 

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from ..boxes import ANGLE, HEIGHT, LENGTH, Array, along, down
+from ..boxes import Array
 from ..sheets import pdfium
 from ..sheets.pdf import PdfPage
 from ..sheets.pdf_objects import TEXT, own_matrices
@@ -121,9 +121,12 @@ def find_text(page: PdfPage) -> tuple[Glyphs, Array, Probes]:
         visible=np.ones(len(box), bool),
         reversible=np.zeros(len(box), bool),
     )
-    u, v = (grid.reshape(1, 9, 1) for grid in np.meshgrid([-0.3, 0, 0.3], [-0.35, 0, 0.35]))
-    points = centre[:, None] + u * (along(box[:, ANGLE]) * box[:, LENGTH, None])[:, None]
-    points += v * (down(box[:, ANGLE]) * box[:, HEIGHT, None])[:, None]
+    u, v = (grid.reshape(1, 9, 1) for grid in np.meshgrid([0.2, 0.5, 0.8], [0.15, 0.5, 0.85]))
+    x, y = (
+        low[:, None, None] + share * (high - low)[:, None, None]
+        for low, high, share in ((left, right, u), (bottom, top, v))
+    )
+    points = origin[:, None] + x * across[:, None] + y * up[:, None]
     # A broken map can give many glyphs one code, so their exact sizes are part of the key.
     sizes = np.round(np.c_[right - left, bottom, top] * 500 + 0.25).astype(np.int64) % 2048
     glyph = np.unique((code << 33) + sizes @ [1 << 22, 1 << 11, 1], return_inverse=True)[1]

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from ..boxes import ANGLE, HEIGHT, Array, corners, neighbours, offsets
-from ..label import Label, boxes_of, is_number
+from ..label import Label, boxes_of, is_number, is_strokes
 from ..sheets.page import Picture
 from .styles import Style
 
@@ -21,6 +21,8 @@ WEIGHTS = {
     "parcel forms": -1.5,
     "same as a neighbour": -3.0,
     "round heights": -4.0,
+    "mere strokes": -9.0,
+    "hard to read": -6.0,
 }
 NEEDED = 3.0
 LEADING = re.compile(r"\d{1,9}", re.ASCII)
@@ -68,6 +70,8 @@ def traits(numbers: list[Label], picture: Picture) -> dict[str, float]:
         "letter suffixes": min(share([bool(re.search(r"\d ?[A-Ha-h]$", text)) for text in texts]) * 25, 1),
         "decimals": share([bool(re.search(r"\d[.,]\d", text)) for text in texts]),
         "parcel forms": min(2 * share(["/" in text for text in texts]) + share(values > 19999), 1),
+        "mere strokes": max(share([is_strokes(text) for text in texts]) - 0.4, 0) / 0.6,
+        "hard to read": max(float(np.mean([label.legibility < 0.8 for label in numbers])) - 0.25, 0) / 0.75,
         "same as a neighbour": len(set(first[texts[first] == texts[second]])) / len(texts),
         "round heights": max(2 * share(values % 5 == 0) - 1, 0) * (1 if few_values else 0.5),
     }

@@ -24,12 +24,17 @@ class Choice:
 
 
 def naming(styles: list[Style]) -> str:
-    return "; or ".join(f"STYLE={style.id} (or EXAMPLES={','.join(style.samples(3))})" for style in styles)
+    examples = (",".join(text for text in style.samples(3) if "," not in text) for style in styles)
+    return "; or ".join(
+        f"STYLE={style.id}" + (f" (or EXAMPLES={texts})" if texts else "")
+        for style, texts in zip(styles, examples, strict=True)
+    )
 
 
 def by_behaviour(styles: list[Style], why: str, hinted: bool = False) -> Choice:
     best, *rest = sorted(styles, key=lambda style: -style.score)
     rivals = [style for style in rest[:2] if style.score > max(best.score - CLEAR_LEAD, -1)]
+    rivals = [style for style in rivals if 15 * len(style.labels) > len(best.labels)]
     advice = f"To settle it, run again with {naming([best, *rivals])}."
     if best.score <= 0 and not hinted:
         advice = f"If one of these is right, run again with {naming([best, *rest[:2]])}."

@@ -8,7 +8,7 @@ import numpy as np
 from ..boxes import HEIGHT
 from ..glyphs.detector import SMALLEST_PROMISED
 from ..glyphs.strips import OTHER
-from ..label import Label, is_number
+from ..label import GAP, Label, is_number
 from ..progress import Progress
 from .choice import Choice
 from .context import settle_all
@@ -18,13 +18,26 @@ ODD_NUMBER = re.compile(r"(?!.*[^\W\d]{3})(?=.*\d).{1,12}")
 """A short text with a digit and no word in it, which may be a number in a form that we don't know."""
 
 
-def flag_run_together(numbers: list[Label]) -> None:
-    """Flag a row of digits about twice as long as nearly all others: it may be two labels that touch."""
-    lengths = Counter(len(label.text) for label in numbers if label.text.isdigit())
-    usual = np.quantile(list(lengths.elements()), 0.95) if lengths.total() >= 20 else np.inf
+def part_run_together(numbers: list[Label]) -> list[Label]:
+    """Flag a row of digits far longer than nearly all others, and split it if it is two numbers like those."""
+    values = [label.text for label in numbers if label.text.isdecimal()]
+    if len(values) < 20:
+        return numbers
+    lengths, parted = Counter(map(len, values)), []
+    usual, largest = np.quantile([(len(text), int(text[:9])) for text in values], 0.95, axis=0)
     for label in numbers:
-        if label.text.isdigit() and len(label.text) >= max(usual + 2, 4):
-            label.doubt("longer than the other numbers: it may be two that touch")
+        text, parts = label.text, [label]
+        if text.isdecimal() and len(text) >= max(usual + 2, 4):
+            cuts = [cut for cut in range(2, len(text) - 1) if text[cut] != "0" and len(text) < 12]
+            cuts = [cut for cut in cuts if max(int(text[:cut]), int(text[cut:])) < 1.3 * largest]
+            if cuts:
+                cut = max(cuts, key=lambda cut: lengths[cut] * lengths[len(text) - cut])
+                place = [index for index, character in enumerate(label.places) if character != GAP][cut]
+                parts = [label.part(0, place), label.part(place, len(label.places))]
+            for part in parts:
+                part.doubt("may be one long number, or two that touch")
+        parted += parts
+    return parted
 
 
 def flag_small(numbers: list[Label], progress: Progress) -> None:
@@ -47,6 +60,8 @@ def numbers_of(choice: Choice, labels: list[Label], pattern: re.Pattern[str] | N
         own = [label for label in style.labels if label.frame is not None]
         settle_all(own)
         for label in own:
+            if label.present < 0.4:
+                continue
             wanted = bool(pattern and pattern.fullmatch(label.text))
             seen_only = label.method != "text" and (OTHER in label.text or label.confidence < UNREADABLE)
             if seen_only and len(label.text) <= 8 and not re.search("[A-Za-z]{3}", label.text):
@@ -59,7 +74,7 @@ def numbers_of(choice: Choice, labels: list[Label], pattern: re.Pattern[str] | N
             elif not wanted and not is_number(label.text):
                 label.doubt("not in the form of a building number")
             numbers.append(label)
-    flag_run_together(numbers)
+    numbers = part_run_together(numbers)
     flag_small(numbers, progress)
     if choice.doubt:
         for label in numbers:

@@ -1,30 +1,13 @@
 """Join words into labels, so that `301 to 305` is one number and `Route 9` is none."""
 
-import re
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from ..boxes import ANGLE, HEIGHT, LENGTH, along, enclosing, neighbours, offsets, wrap
-from ..label import GAP, Label, boxes_of, is_number
+from ..label import Label, boxes_of, is_number
 from .words import chains
-
-
-def split_words(label: Label) -> list[Label]:
-    """Part a reading at its spaces."""
-    if " " not in label.text:
-        return [label]
-    parts = []
-    for found in re.finditer(rf"[^ {GAP}]([^ ]*[^ {GAP}])?", label.readings[0][0]):
-        span = slice(*found.span())
-        readings: dict[str, float] = {}
-        for text, chance in label.readings:
-            readings[text[span]] = readings.get(text[span], 0) + chance
-        own = {"glyphs": label.glyphs[span], "certainties": label.certainties[span], "doubts": list(label.doubts)}
-        box = enclosing(label.glyphs[span], np.array([0]))[0]
-        parts.append(replace(label, readings=list(readings.items()), box=box, turned=None, **own))  # type: ignore[arg-type]
-    return parts
 
 
 def merge(words: list[Label]) -> Label:
@@ -36,10 +19,10 @@ def merge(words: list[Label]) -> Label:
     box = enclosing(boxes_of(words), np.array([0]))[0]
     box[HEIGHT] = lead.box[HEIGHT]
     # Words that follow each other show which way is up.
-    chance = np.prod([word.confidence + (word.turned.confidence if word.turned else 0) for word in words])
+    chance = np.prod([word.legibility for word in words])
     return replace(
         lead,
-        readings=[(" ".join(word.readings[0][0] for word in words), min(float(chance), 1.0))],
+        readings=[(" ".join(word.readings[0][0] for word in words), float(chance))],
         box=box,
         glyphs=np.concatenate(glyphs),
         certainties=np.concatenate(certainties),
@@ -50,7 +33,7 @@ def merge(words: list[Label]) -> Label:
 
 def belong(first: Label, second: Label) -> bool:
     if first.method == "pixels" and min(first.confidence, second.confidence) < 0.4:
-        return False
+        return is_number(f"{first.text} {second.text} 1")
     if first.order >= 0 and abs(second.order - first.order) != 1:
         return False
     both = is_number(first.text) and is_number(second.text)
@@ -59,15 +42,17 @@ def belong(first: Label, second: Label) -> bool:
 
 def join_phrases(words: list[Label]) -> list[Label]:
     """Join words of one look that follow each other on a line. Two numbers side by side stay two."""
-    words = [part for word in words for part in split_words(word)]
     box, ink = boxes_of(words), np.array([word.ink for word in words], float).reshape(-1, 3)
     half, height = along(box[:, ANGLE]) * box[:, LENGTH, None] / 2, box[:, HEIGHT]
     first, second = neighbours(box[:, :2] + half, 0.95 * height, box[:, :2] - half, most=2)
     u, v = offsets(box[first], box[second, :2] - half[second])
+    numeric = np.array([is_number(word.text) for word in words], bool)
     exact = np.array([word.method == "text" for word in words], bool)[first]
     fits = (first != second) & (u > box[first, LENGTH] / 2) & (abs(v) < np.where(exact, 0.08, 0.2) * height[first])
     fits &= abs(wrap(box[first, ANGLE] - box[second, ANGLE])) < 0.15
-    fits &= abs(np.log(height[first] / height[second])) < np.where(exact, 0.03, 0.14)
+    fits &= abs(np.log(height[first] / height[second])) < np.where(
+        exact, 0.03, np.where(numeric[first] & numeric[second], 0.14, 0.25)
+    )
     fits &= abs(ink[first] - ink[second]).max(1) < np.where(exact, 1, 50)
     fits[fits] = [belong(words[a], words[b]) for a, b in zip(first[fits], second[fits], strict=True)]
     order = np.flatnonzero(fits)

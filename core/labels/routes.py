@@ -1,24 +1,35 @@
 """Read a page by whichever routes its content needs."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ..boxes import HEIGHT, LENGTH, Array, neighbours, offsets
 from ..glyphs.curves import place_glyphs
 from ..glyphs.font_check import check_fonts
 from ..glyphs.pieces import Pieces, find_pieces
-from ..glyphs.pixels import read_picture
+from ..glyphs.pixels import Scan, read_picture
 from ..glyphs.shapes import recognise
 from ..glyphs.text import find_text
 from ..glyphs.visibility import seen
 from ..label import Label, boxes_of, is_number
 from ..progress import Progress
-from ..sheets.page import Page
+from ..sheets.page import Page, Picture
 from ..sheets.pdf import PdfPage
 from ..sheets.pdf_objects import IMAGE
 from .phrases import join_phrases
 from .words import find_words, word_labels
 
 LEAST_IMAGE_SHARE, NUMBERS_OVER_BASE_MAP = 0.02, 10
+
+
+@dataclass
+class Lettering:
+    """What has been read on a page. Unless it is `complete`, `read_remainder` could find more."""
+
+    labels: list[Label]
+    scans: list[Scan]
+    complete: bool
 
 
 def flag_beside(labels: list[Label], strays: Pieces, reason: str) -> None:
@@ -86,20 +97,28 @@ def scanned_part(page: PdfPage, labels: list[Label]) -> tuple[float, Array] | No
     return float(scale[wanted][area[wanted] >= 0.2 * area[wanted].max()].max()), rect
 
 
-def read_page(page: Page, progress: Progress) -> tuple[list[Label], bool]:
-    """Return a page's labels, and whether `read_remainder` could find more."""
+def add_picture(found: Lettering, picture: Picture, progress: Progress) -> None:
+    labels, scan = read_picture(picture, progress)
+    found.labels += unseen(join_phrases(labels), found.labels)
+    found.scans.append(scan)
+
+
+def read_page(page: Page, progress: Progress) -> Lettering:
+    """Read what is quick to read: a PDF's text and curves, and any picture that is not just a base map."""
+    found = Lettering([], [], complete=True)
     if not isinstance(page, PdfPage):
-        return join_phrases(read_picture(page.full_picture(), progress)), False
-    labels = read_vectors(page, progress.part(0, 0.5))
-    if scanned := scanned_part(page, labels):
+        add_picture(found, page.full_picture(), progress)
+        return found
+    found.labels = read_vectors(page, progress.part(0, 0.5))
+    if scanned := scanned_part(page, found.labels):
         page.reload()
-        picture = page.picture(scanned[0], tuple(scanned[1]))
-        labels += unseen(join_phrases(read_picture(picture, progress.part(0.5, 1))), labels)
-    return labels, not scanned or (page.objects.kind != IMAGE).sum() > 100
+        add_picture(found, page.picture(scanned[0], tuple(scanned[1])), progress.part(0.5, 1))
+    found.complete = bool(scanned) and (page.objects.kind != IMAGE).sum() <= 100
+    return found
 
 
-def read_remainder(page: Page, labels: list[Label], progress: Progress) -> list[Label]:
+def read_remainder(page: Page, found: Lettering, progress: Progress) -> None:
     """Read a whole PDF page as pixels, for lettering drawn with strokes or hidden in a base map."""
     if isinstance(page, PdfPage):
         page.reload()
-    return unseen(join_phrases(read_picture(page.full_picture(), progress)), labels)
+    add_picture(found, page.full_picture(), progress)

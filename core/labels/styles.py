@@ -8,7 +8,7 @@ import numpy as np
 
 from ..boxes import HEIGHT, Array
 from ..glyphs.table import groups
-from ..label import Label, boxes_of, is_number
+from ..label import Label, boxes_of, is_number, is_strokes
 
 # How much one style varies: in lightness, two chroma axes, log height, stroke weight and slant.
 SPREAD = {
@@ -43,7 +43,8 @@ class Style:
     def samples(self, count: int = 5) -> list[str]:
         """Return a few different texts from all over the sheet."""
         labels = self.numbers if 2 * len(self.numbers) > len(self.labels) else self.labels
-        texts = list(dict.fromkeys(label.text for label in labels if label.confidence > 0.9 or len(labels) < count))
+        texts = list(dict.fromkeys(label.text for label in labels if label.confidence > 0.9))
+        texts = texts or list(dict.fromkeys(label.text for label in labels))
         return texts[:: max(len(texts) // count, 1)][:count]
 
 
@@ -107,7 +108,9 @@ def find_styles(labels: list[Label]) -> list[Style]:
     for family in groups(families):
         kind, members = families[family[0]].split()[0], [labels[index] for index in family]
         points = looks(members) / SPREAD[kind]
-        number = modes(points, np.array([label.confidence + 0.01 for label in members]))
+        number = modes(
+            points, np.array([label.legibility * (0.1 if is_strokes(label.text) else 1) + 0.01 for label in members])
+        )
         if kind == "pixels":
             number = gather_strays(points, number)
         found += [[members[index] for index in own] for own in groups(number)]

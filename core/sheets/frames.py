@@ -8,6 +8,8 @@ from .page import Page
 from .rules import Rectangle, Rule, find_rectangles
 
 FEWEST_IN_SIDE_MAP = 5
+PLAIN_RULE = 255
+"""The weight of a black line one pixel wide, which stands in for the border of a main map that has none."""
 
 
 def overlap(a: shapely.Polygon, b: shapely.Polygon) -> float:
@@ -28,7 +30,8 @@ def is_inset(box: Rectangle, main: Rectangle, rules: list[Rule]) -> bool:
     if not own or any(side.stop - side.start > 1.15 * length + 12 for side, length in zip(own, lengths, strict=True)):
         return False
     weight = min(side.weight for side in own)
-    heavy = weight > 0.6 * np.median([side.weight for side in main.sides])
+    neatline = np.median([side.weight for side in main.sides])
+    heavy = weight > 0.6 * (neatline if 40 < neatline < np.inf else PLAIN_RULE)
     cornered = (near[0] or near[2]) and (near[1] or near[3])
     peers = [rule for rule in rules if rule.weight > 0.75 * weight and rule.stop - rule.start < 0.8 * size]
     return bool(heavy or cornered) and sum(rule.stop - rule.start for rule in peers) < 4 * sum(lengths)

@@ -120,7 +120,7 @@ class PdfPage:
         if dpi:
             return np.diag([72 / dpi, 72 / dpi, 1])
         # GDAL renders the media box, at the resolution of a lone scan, or the one that UserUnit implies.
-        scale = (self.objects.kind == IMAGE).all() and self.scan_scale()
+        scale = (self.objects.kind == IMAGE).all() and not len(self.objects.forms) and self.scan_scale()
         scale = float(self.entries.get("/UserUnit", 0)) or scale or GDAL_DPI / 72
         left, bottom, right, top = map(float, self.entries.mediabox)
         media = self.display_matrix((left, bottom, right, top))

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from ...core.boxes import Array, along, down, offsets, rescale
+from ...core.boxes import Array, along, corners, down, offsets, rescale, wrap
+from ...core.glyphs.detector import detect_tile, without_repeats
 from ...core.glyphs.strips import CLASSES, DIGIT_HEIGHT, FRAME_STEP, OTHER, cut_strip
 from .fonts import Library
 from .scenes import Scene, Word, draw_scene
@@ -73,38 +74,65 @@ def propose(word: Word, rng: random.Random) -> Array:
     )
 
 
-def scene_samples(fonts: Library, rng: random.Random) -> Iterator[tuple[str, Sample]]:
+def fragment(word: Word, rng: random.Random) -> tuple[Array, Word | None]:
+    """Propose only part of a word. In line with it, the whole word is the answer; at another angle, there is none."""
+    start = rng.randrange(len(word.text))
+    box = propose(word.part(start, rng.randint(start + 1, min(start + 3, len(word.text)))), rng)
+    if rng.random() < 0.5:
+        return box, word
+    box[2:] = box[3] * rng.uniform(0.3, 1.3), box[3] * rng.uniform(0.6, 1.1), box[4] + rng.uniform(0.6, 2.5)
+    return box, None
+
+
+def detected(scene: Scene, tile: Array, words: list[Word]) -> Iterator[tuple[Array, Word | None]]:
+    """Yield what the shipped detector proposes, with the word that it is, so that readers learn from its mistakes."""
+    boxes = np.array([word.box for word in words]).reshape(-1, 5)
+    for box in rescale(without_repeats(detect_tile(tile))[:, :5], len(scene.image) / TILE):
+        u, v = offsets(boxes, box[:2])
+        on = (abs(u) < boxes[:, 2] / 2 + 0.3 * boxes[:, 3]) & (abs(v) < 0.45 * boxes[:, 3])
+        turn, growth = wrap(box[4] - boxes[:, 4], math.pi), abs(np.log(box[3] / boxes[:, 3]))
+        if len(matches := np.flatnonzero(on & (abs(turn) < 0.3) & (growth < 0.35))):
+            box[4] = boxes[matches[0], 4] + turn[matches[0]]
+            yield box, words[matches[0]]
+        elif not (on & (abs(turn) < 0.5) & (growth < 0.55)).any():
+            yield box, None
+
+
+def invented(scene: Scene, words: list[Word], height: float, rng: random.Random) -> Iterator[tuple[Array, Word | None]]:
+    """Yield boxes near each word and phrase, on parts of them, and on clutter."""
+    for word in words + [label for label in scene.labels if " " in label.text]:
+        if rng.random() < 0.55 or " " in word.text:
+            yield propose(word, rng), word
+        if len(word.text) > 1 and " " not in word.text and rng.random() < 0.1:
+            yield fragment(word, rng)
+    boxes = np.array([word.box for word in words]).reshape(-1, 5)
+    for spot in rng.choices(scene.spots, k=2):
+        u, v = offsets(boxes, spot)
+        if ((abs(u) > boxes[:, 2] / 2 + 0.9 * boxes[:, 3]) | (abs(v) > 1.2 * boxes[:, 3])).all():
+            tall = height * rng.uniform(0.6, 1.5)
+            yield np.array([*spot, tall * rng.choice([0.4, 0.7, rng.uniform(1, 4)]), tall, rng.uniform(0, 6.3)]), None
+
+
+def scene_samples(fonts: Library, rng: random.Random, strips: bool) -> Iterator[tuple[str, Sample]]:
     height = rng.choice([rng.uniform(8, 13), rng.uniform(10, 17), rng.uniform(13, 22)])
     size = round(TILE * height / min(rng.uniform(5.8, 10), height))
     if rng.random() < 0.1:
         height, size = rng.uniform(8, 9), round(TILE * rng.uniform(2, 3.2))
     scene = draw_scene(size, height, fonts, rng)
     words = [word for label in scene.labels for word in label.split()]
-    yield "tile", tile_sample(scene, words)
-    for word in words + [label for label in scene.labels if " " in label.text]:
-        ends = word.box[:2] + along(word.box[4]) * word.box[2] * np.array([[-0.5], [0.5]])
-        if ends.min() > 0.4 * word.box[3] and ends.max() < size - 0.4 * word.box[3]:
-            yield strip_sample(scene.image, propose(word, rng), word, flipped=rng.random() < 0.13)
-        if rng.random() < 0.05:
-            grown, turn = rng.choice(
-                [(rng.uniform(2, 3.2), rng.uniform(0, 6.3)), (rng.uniform(1, 2.2), rng.uniform(0.9, 2.2))]
-            )
-            wrong = word.box * [1, 1, 0, grown, 1] + [0, 0, grown * word.box[3] * rng.uniform(0.5, 3), 0, turn]
-            yield strip_sample(scene.image, wrong, None, False)
-    boxes = np.array([word.box for word in words]).reshape(-1, 5)
-    for spot in rng.choices(scene.spots, k=8):
-        u, v = offsets(boxes, spot)
-        clear = (abs(u) > boxes[:, 2] / 2 + 0.9 * boxes[:, 3]) | (abs(v) > 1.2 * boxes[:, 3])
-        if clear.all() and spot.min() > 0 and spot.max() < size:
-            tall = height * rng.uniform(0.6, 1.5)
-            long = tall * rng.choice([0.4, 0.7, 0.7, 1.4, rng.uniform(1, 4)])
-            yield strip_sample(scene.image, np.array([*spot, long, tall, rng.uniform(0, 6.3)]), None, False)
+    yield "tile", (tile := tile_sample(scene, words))
+    if strips:
+        proposals = [*invented(scene, words, height, rng), *detected(scene, tile["image"], words)]
+        for box, word in rng.sample(proposals, min(len(proposals), 40)):
+            ends = corners((word.box if word else box)[None])
+            if ends.min() > 0 and ends.max() < size:
+                yield strip_sample(scene.image, box, word, flipped=rng.random() < 0.13)
 
 
-def draw_chunk(fonts: Library, seed: int, scenes: int = 24) -> dict[str, Sample]:
+def draw_chunk(fonts: Library, seed: int, strips: bool, scenes: int = 24) -> dict[str, Sample]:
     """Return the stacked samples of a few scenes, by kind. The same seed gives the same arrays."""
     rng, kinds = random.Random(seed), defaultdict(list)
     for _ in range(scenes):
-        for kind, sample in scene_samples(fonts, rng):
+        for kind, sample in scene_samples(fonts, rng, strips):
             kinds[kind].append(sample)
     return {kind: {key: np.stack([s[key] for s in found]) for key in found[0]} for kind, found in kinds.items()}

@@ -33,15 +33,15 @@ BATCH_SIZES = {"tile": 192, "short": 1024, "long": 512}
 
 
 class Chunks(Dataset):
-    def __init__(self, fonts: Library, seed: int) -> None:
-        self.fonts, self.seed = fonts, seed
+    def __init__(self, fonts: Library, seed: int, strips: bool) -> None:
+        self.fonts, self.seed, self.strips = fonts, seed, strips
 
     def __len__(self) -> int:
         return 10**7
 
     def __getitem__(self, index: int) -> dict[str, Sample]:
         cv2.setNumThreads(0)
-        return draw_chunk(self.fonts, self.seed * len(self) + index)
+        return draw_chunk(self.fonts, self.seed * len(self) + index, self.strips)
 
 
 class Pool:
@@ -103,7 +103,10 @@ def train(options: argparse.Namespace) -> None:
     networks.to(device, memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(networks.parameters(), betas=(0.9, 0.98), weight_decay=0.03, fused=True)
     pools = {kind: Pool(size // smaller, device) for kind, size in POOL_SIZES.items()}
-    dataset, workers = Chunks(Library(options.fonts), options.seed), max((os.cpu_count() or 2) - 2, 1)
+    dataset, workers = (
+        Chunks(Library(options.fonts), options.seed, options.networks != ["detector"]),
+        max((os.cpu_count() or 2) - 2, 1),
+    )
     chunks = iter(
         DataLoader(dataset, None, num_workers=min(workers, 14), pin_memory=device == "cuda", prefetch_factor=4)
     )

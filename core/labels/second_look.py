@@ -1,0 +1,174 @@
+"""Once a style is chosen from a picture, read its doubtful labels again, knowing its size, its ink and its font.
+
+The same is done for whatever else was seen and not understood, for a number at an unexpected angle or under a line
+looks like that at first.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..boxes import ANGLE, HEIGHT, LENGTH, Array, neighbours, offsets
+from ..glyphs.pixels import Scan, as_label, read_both_ways, without_overlaps
+from ..glyphs.strips import cut_strip
+from ..glyphs.templates import Match, SheetFont
+from ..label import GAP, Label, boxes_of, is_number, is_strokes, split_words
+from ..progress import Progress
+from .phrases import join_phrases
+from .styles import OPPONENT, SPREAD, Style
+
+SURE, FEWEST_SURE = 0.99, 8
+TOLERATED, FOREIGN = 2.0, 4.5
+"""How many times the usual share of its ink a glyph may lack: at no cost, and before it is taken for something else."""
+
+
+def number_chance(label: Label) -> float:
+    """Return the chance that a label is some number, either way up."""
+    own = sum(chance for text, chance in label.readings if is_number(text.replace(GAP, "")))
+    return own + (number_chance(label.turned) if label.turned else 0)
+
+
+def cover(boxes: Array, by: Array) -> tuple[Array, Array]:
+    """Return index pairs of boxes and the others that their centres lie in."""
+    outer, inner = neighbours(by[:, :2], by[:, LENGTH] / 2 + by[:, HEIGHT], boxes[:, :2], most=16)
+    u, v = offsets(by[outer], boxes[inner, :2])
+    inside = (abs(u) < by[outer, LENGTH] / 2 + 0.1 * by[outer, HEIGHT]) & (abs(v) < 0.6 * by[outer, HEIGHT])
+    return inner[inside], outer[inside]
+
+
+def uncovered(boxes: Array, by: Array) -> Array:
+    return np.setdiff1d(np.arange(len(boxes)), cover(boxes, by)[0])
+
+
+def off_colour(labels: list[Label], font: SheetFont) -> Array:
+    """Return how far each label's ink is from the style's, in units of a style's usual spread."""
+    step = (np.array([label.ink for label in labels]).reshape(-1, 3) - font.ink) @ OPPONENT.T
+    return np.asarray(np.linalg.norm(step / SPREAD["pixels"][:3], axis=1))
+
+
+def weigh(labels: list[Label], font: SheetFont) -> list[Match]:
+    """Reweigh each label's readings by the sheet's font, and return how well its best one matches."""
+    ways = [way for label in labels for way in (label, label.turned) if way]
+    matches, best = dict(zip(ways, font.check(ways), strict=True)), []
+    for label in labels:
+        own = [way for way in (label, label.turned) if way]
+        before, ranked = sum(chance for way in own for _, chance in way.readings), []
+        for way in own:
+            lack, _, excess = np.array(matches[way]).T
+            chances = np.array([chance for _, chance in way.readings])
+            chances *= np.exp(-np.minimum(0.7 * np.maximum(lack - TOLERATED, 0) + 8 * excess, 4))
+            way.readings = [(way.readings[i][0], float(chances[i])) for i in np.argsort(-chances, kind="stable")]
+            ranked.append((chances.sum(), matches[way][chances.argmax()]))
+        for way in own:
+            way.scale_confidence(before / (sum(total for total, _ in ranked) + 1e-30))
+        best.append(max(ranked)[1])
+    return best
+
+
+def proposals(boxes: Array, own: Array, font: SheetFont) -> tuple[Array, Array]:
+    """Return boxes worth reading at the sheet's size, and which of the given boxes each came from."""
+    short = np.flatnonzero(boxes[:, LENGTH] < 1.7 * font.height)
+    digits, lack = font.search(boxes[short])
+    level = np.c_[boxes[:, :HEIGHT], np.full(len(boxes), font.height), boxes[:, ANGLE]]
+    worth = np.ones(len(boxes), bool)
+    worth[short] = own[short] | (lack < FOREIGN)
+    digit = lack < TOLERATED
+    across = short[worth[short] & (boxes[short, LENGTH] > 0.9 * font.height) & ~own[short]]
+    turned = np.add(level[across], [0, 0, 0, 0, np.pi / 2])
+    return np.r_[level[worth], digits[digit], turned], np.r_[np.flatnonzero(worth), short[digit], across]
+
+
+def reread(boxes: Array, own: Array, font: SheetFont, progress: Progress) -> list[tuple[int, Label]]:
+    """Read each box in the few ways that it could be a label of the style, then the best of those carefully."""
+    read = partial(read_both_ways, cut=partial(cut_strip, font.pixels), numeric=True)
+    tries, source = proposals(boxes, own, font)
+    best: dict[int, tuple[float, Array]] = {}
+    for index, (word, _) in zip(
+        source.tolist(), read(tries, progress=progress.part(0, 0.3), careful=False), strict=True
+    ):
+        size = np.exp(-0.5 * (np.log(word.box[HEIGHT] / font.height) / 0.12) ** 2)
+        digits = sum(map(str.isdigit, word.text))
+        stray = max(len(word.text) - digits - 1, 0)
+        merit = word.present * word.certainty**0.4 * size * (digits + 0.02) / (1 + stray) ** 2
+        if merit > best.get(index, (0.0 if own[index] else 0.15,))[0]:
+            best[index] = merit, word.box
+    chosen = np.array([box for _, box in best.values()]).reshape(-1, 5)
+    chosen[:, HEIGHT] = font.height
+    pairs = zip(best, read(chosen, progress=progress.part(0.3, 1), careful=True), strict=True)
+    return [(index, word) for index, pair in pairs if pair[0].text.strip() for word in split_words(as_label(*pair))]
+
+
+def fits(label: Label, match: Match, colour: float, font: SheetFont, member: bool) -> bool:
+    """Say whether a second reading is of the style. More is asked of one that was not a `member` at first."""
+    size, chance = abs(np.log(label.box[HEIGHT] / font.height)), number_chance(label)
+    if is_strokes(label.text) or not member:
+        slack = (1.5 if member else 1) * (1 if is_strokes(label.text) or len(label.text) < 2 else 1.6)
+        return chance > 0.4 and size < 0.06 * slack and max(match.lack / 1.3, match.clutter, colour / 1.5) < 1.3 * slack
+    if match.lack > FOREIGN:
+        return match.lack < 2 * FOREIGN and chance > 0.9 and len(label.text) > 1 and size < 0.1 and colour < 2
+    return label.present > 0.5 and size < 0.13
+
+
+def in_pixels(label: Label, scan: Scan) -> Label:
+    """Return a copy of a label with its boxes in the picture's pixels."""
+    copy = replace(label, turned=label.turned and replace(label.turned))
+    copy.move(scan.picture.scale, tuple(-np.array(scan.picture.origin) * scan.picture.scale))
+    return copy
+
+
+def belongs_elsewhere(labels: list[Label], style: Style, styles: list[Style], font: SheetFont) -> Array:
+    """Say which labels are words, or well-read numbers of another well-read style or of another size."""
+    rivals = {
+        other.id
+        for other in styles
+        if sum(label.legibility > SURE and not is_strokes(label.text) for label in other.numbers) >= FEWEST_SURE // 2
+    }
+    size = abs(np.log(boxes_of(labels)[:, HEIGHT] / font.height))
+    own, rival = (np.array([label.style in ids for label in labels], bool) for ids in ({style.id}, rivals - {style.id}))
+    legible, letters = np.array([(label.legibility, sum(map(str.isalpha, label.text))) for label in labels]).T
+    clear = (legible > 0.9) & np.array([len(label.text) > 1 and not is_strokes(label.text) for label in labels])
+    word = ((letters >= 4) & (size < 0.6)) | ((letters >= 2) & clear & ~own)
+    return np.asarray(word | (clear & ((rival & (size > 0.07)) | (size > 0.3) | (off_colour(labels, font) > 4))))
+
+
+def look_again(style: Style, styles: list[Style], scan: Scan, progress: Progress) -> tuple[list[Label], list[Label]]:
+    """Return the labels that a second reading replaces or rules out, and those that the style has instead."""
+    pixel = 1 / scan.picture.scale
+    originals = [label for other in styles for label in other.labels if label.pixel == pixel]
+    labels = [in_pixels(label, scan) for label in originals]
+    members = [label for label in labels if label.style == style.id]
+    if not members:
+        return [], []
+    examples = [label for label in members if label.confidence > 0.9 and is_number(label.text)]
+    examples = [label for label in examples if not is_strokes(label.text)]
+    font = SheetFont(scan.picture.pixels, examples if len(examples) >= FEWEST_SURE else members)
+    boxes, own = boxes_of(labels), np.array([label.style == style.id for label in labels])
+    size, taken = abs(np.log(boxes[:, HEIGHT] / font.height)), belongs_elsewhere(labels, style, styles, font)
+    plain = [
+        label.legibility > SURE and len(label.text) > 1 and is_number(label.text) and not is_strokes(label.text)
+        for label in labels
+    ]
+    settled = own & plain & (size < 0.07) & (off_colour(labels, font) < 2)
+    again = np.flatnonzero(~settled & ~taken & (own | ((size < 0.9) & (boxes[:, LENGTH] < 9 * font.height))))
+    spare = scan.spare[abs(np.log(scan.spare[:, HEIGHT] / font.height)) < 0.6]
+    spare = spare[uncovered(spare, boxes[settled | taken])]
+    member = np.r_[own[again], np.zeros(len(spare), bool)]
+    found = reread(np.r_[boxes[again], spare], member, font, progress)
+
+    fresh = [label for _, label in found]
+    verdicts = zip(found, weigh(fresh, font), off_colour(fresh, font), strict=True)
+    fresh = [label for (index, label), match, colour in verdicts if fits(label, match, colour, font, member[index])]
+    inner, outer = cover(boxes_of(fresh), boxes[taken])
+    parallel = abs(np.sin(boxes_of(fresh)[inner, ANGLE] - boxes[taken][outer, ANGLE])) < 0.3
+    fragments = {index for index, along in zip(inner, parallel, strict=True) if along or len(fresh[index].text) < 3}
+    fresh = [label for index, label in enumerate(fresh) if index not in fragments]
+    kept = without_overlaps(
+        [labels[index] for index in np.flatnonzero(settled)] + fresh, np.ones(settled.sum() + len(fresh))
+    )
+    replaced = own & ~taken
+    replaced[cover(boxes, boxes_of(kept))[0]] = True
+    for label in kept:
+        label.pixel, label.style = pixel, style.id
+        label.move(pixel, scan.picture.origin)
+    return [originals[index] for index in np.flatnonzero((replaced & ~taken) | own)], join_phrases(kept)
