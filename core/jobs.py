@@ -10,9 +10,10 @@ import geopandas as gpd
 import numpy as np
 
 from .addresses.files import LayerFile
-from .addresses.layer import address_layer, glyph_layer, in_area, label_layer, read_area, world_crs
+from .addresses.layer import address_layer, glyph_layer, in_area, label_layer, world_crs
 from .addresses.pictures import write_glyph_folder
 from .errors import OptionError, PlacementError
+from .georef.automatic import few_points
 from .georef.control_points import write_control_points
 from .georef.transform import apply_matrix
 from .options import Options
@@ -42,7 +43,6 @@ class Job:
 
     def __init__(self, pages: list[Page], options: Options, outputs: Outputs, stage: Stage) -> None:
         self.pages, self.options = pages, options
-        self.area = None if options.area is None else read_area(options.area)
         self.layer, self.labels = (
             LayerFile.reserve(target, stage) if target else None for target in (outputs.output, outputs.output_labels)
         )
@@ -59,7 +59,7 @@ class Job:
     def addresses(self, surveys: list[Survey]) -> gpd.GeoDataFrame:
         crs = world_crs(surveys, self.options.target_crs)
         rows = address_layer(surveys, crs, self.options.review_below, self.operations)
-        return in_area(rows, self.area).reset_index(drop=True)
+        return in_area(rows, self.options.area_shapes).reset_index(drop=True)
 
     def write_extras(
         self, surveys: list[Survey], rows: gpd.GeoDataFrame, progress: Progress, numbers: bool = True
@@ -72,7 +72,9 @@ class Job:
         if self.report:
             from .addresses.report import write_report
 
-            write_report(self.report, surveys, rows, self.operations, progress.part(0.6, 1), numbers)
+            write_report(
+                self.report, surveys, rows, self.options.footprints, self.operations, progress.part(0.6, 1), numbers
+            )
         progress.reach(1)
 
 
@@ -110,7 +112,7 @@ def detect_glyphs(
 ) -> gpd.GeoDataFrame:
     """Return a box for each glyph of a sheet's building numbers. The sheet needs no georeferencing."""
     with job(sheet, options, outputs) as run:
-        surveys = survey_pages(run.pages, options, progress.part(0, 0.7), placed=run.area is not None)
+        surveys = survey_pages(run.pages, options, progress.part(0, 0.7), placed=options.area is not None)
         rows = run.addresses(surveys)
         glyphs = glyph_layer(surveys, rows.crs)
         glyphs = glyphs[glyphs["label_id"].isin(rows["label_id"])].reset_index(drop=True)
@@ -129,10 +131,11 @@ def georeference(sheet: str | os.PathLike[str], options: Options, outputs: Outpu
         if (main := surveys[0].frames[0].transform) is None:
             raise PlacementError(f"The main map of {page.path.name} is not placed. Add control points that lie in it.")
         if run.gcps:
+            points = few_points(main) if main.is_matched else main
             to_pixels = np.linalg.inv(page.stored_to_page(options.gcp_dpi))
-            pixels, fitted = (apply_matrix(to_pixels, points) for points in (main.page, main.to_page(main.world)))
-            enabled = np.isin(np.arange(len(pixels)), main.used)
-            write_control_points(run.gcps, pixels, main.world, fitted - pixels, enabled, main.crs)
+            pixels, fitted = (apply_matrix(to_pixels, xy) for xy in (points.page, points.to_page(points.world)))
+            enabled = np.isin(np.arange(len(pixels)), points.used)
+            write_control_points(run.gcps, pixels, points.world, fitted - pixels, enabled, main.crs)
         run.write_extras(surveys, run.addresses(surveys), progress.part(0.4, 1), numbers=False)
     progress.info(f"Placed by a {main.kind} transform from {main.source}, with a residual of {main.rmse:.2f} m.")
     return main.rmse

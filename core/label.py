@@ -36,6 +36,7 @@ class Label:
     over digit height) and `slant` for pixels. `turned` is the label read the other way up, while that is open.
     `order` is its place in a PDF's drawing order, and `pixel` the size on the page of the pixels it was read from.
     `present` is the chance that it is lettering at all. `frame` is None outside the maps, and `anchor` names the place where it was first found.
+    `building` is the id of its polygon in the reference.
     """
 
     readings: list[tuple[str, float]]
@@ -55,6 +56,7 @@ class Label:
     style: str = ""
     frame: int | None = 0
     anchor: str = ""
+    building: str = ""
 
     @property
     def text(self) -> str:

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from geopandas import GeoSeries
 from PIL import ImageColor
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from .choices import DEFAULT_REVIEW_BELOW, TRANSFORMS
 from .errors import OptionError
+from .georef.reference import Reference
+from .polygons import read_polygons
 
 
 def parse_crs(value: Any, name: str) -> CRS | None:
@@ -40,12 +43,15 @@ class Options:
     style: str | None = None
     pattern: str | None = None
     area: Any = None
+    reference: Any = None
     review_below: float = DEFAULT_REVIEW_BELOW
     target_crs: Any = None
     example_texts: tuple[str, ...] = field(init=False)
     style_ids: tuple[str, ...] = field(init=False)
     ink_rgb: tuple[int, int, int] | None = field(init=False)
     regex: re.Pattern[str] | None = field(init=False)
+    area_shapes: GeoSeries | None = field(init=False)
+    footprints: Reference | None = field(init=False)
 
     def __post_init__(self) -> None:
         self.example_texts, self.style_ids = items(self.examples), items(self.style)
@@ -67,3 +73,5 @@ class Options:
             self.ink_rgb = ImageColor.getrgb(self.ink.strip())[:3] if self.ink else None
         except ValueError as error:
             raise OptionError(f"INK is {self.ink!r}. Give a colour such as red or #c81e1e.") from error
+        self.area_shapes = None if self.area is None else read_polygons(self.area, "AREA").make_valid()
+        self.footprints = None if self.reference is None else Reference(self.reference)

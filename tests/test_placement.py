@@ -80,12 +80,12 @@ def test_a_sheet_with_no_georeferencing_is_refused_with_the_ways_to_supply_it(tm
 
 
 def test_control_points_read_alike_however_they_were_saved(tmp_path):
-    clean = read_control_points(path := Path(f"{SCAN}.points"), None)
+    [clean] = read_control_points(path := Path(f"{SCAN}.points"), None)
     _, header, *rows = path.read_text().splitlines()
     old = header.replace("source", "pixel").upper().replace(",", ";")
     rows = [row.replace(",", ";").replace(".", ",") for row in [*rows, "1,2,3,-4,0", ""]]
     (saved := tmp_path / "saved.points").write_bytes("\r\n".join(["\ufeffMy points", old, *rows]).encode())
-    assert np.array_equal(read_control_points(saved, UTM).world, clean.world)
+    assert np.array_equal(read_control_points(saved, UTM)[0].world, clean.world)
     with pytest.raises(CartoglyphError, match="GCP_CRS"):
         read_control_points(saved, None)
 

@@ -12,7 +12,6 @@ import shapely
 from pyproj import CRS
 
 from ..boxes import ANGLE, HEIGHT, LENGTH, Array, corners, neighbours
-from ..errors import OptionError
 from ..georef.projection import reproject
 from ..georef.transform import metres
 from ..label import GAP, Label, boxes_of
@@ -92,7 +91,7 @@ def page_rows(survey: Survey, crs: CRS | None, review_below: float, operations: 
         "label_id": texts(label_ids(survey, labels)),
         "number": texts(label.text for label in labels),
         "street": texts(blank),
-        "ref_id": texts(blank),
+        "ref_id": texts(label.building for label in labels),
         "confidence": np.floor(np.array([label.confidence for label in labels]) * 1e4) / 1e4,
         "others": texts(map(others, labels)),
         "needs_review": np.array([bool(reason) for reason in why], bool),
@@ -117,21 +116,6 @@ def without_repeats(rows: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     same = (first < second) & (frame[first] != frame[second]) & (number[first] == number[second])
     first, second = first[same], second[same]
     return rows.drop(index=placed.index[second[metres(xy[first], xy[second], rows.crs) < SAME_PLACE_M]].unique())
-
-
-def read_area(area: Any) -> gpd.GeoSeries:
-    """Return the polygons of AREA, which is a file, a GeoDataFrame or a GeoSeries."""
-    if isinstance(area, str | os.PathLike):
-        path, _, layer = os.fspath(area).partition("|layername=")
-        try:
-            area = gpd.read_file(path, layer=layer or None)
-        except RuntimeError as error:
-            raise OptionError(f"AREA can't be read ({error}). Give a polygon layer.") from error
-    shapes = area.geometry if isinstance(area, gpd.GeoDataFrame | gpd.GeoSeries) else gpd.GeoSeries()
-    shapes = shapes[shapes.geom_type.isin(["Polygon", "MultiPolygon"]) & ~shapes.is_empty]
-    if shapes.empty or shapes.crs is None:
-        raise OptionError(f"AREA has no {'polygons' if shapes.empty else 'CRS'}. Give a polygon layer with a CRS.")
-    return shapes.make_valid()
 
 
 def in_area(rows: gpd.GeoDataFrame, area: gpd.GeoSeries | None) -> gpd.GeoDataFrame:

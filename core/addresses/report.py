@@ -7,17 +7,49 @@ from typing import Any
 import geopandas as gpd
 import jinja2
 import numpy as np
+import shapely
 
 from ..boxes import HEIGHT, LENGTH, Array
+from ..georef.projection import reproject
+from ..georef.reference import Reference
 from ..progress import Progress
 from ..survey import Survey
 from .pictures import encoded, row_boxes, upright
 
 SHEET_PIXELS, MOST_PICTURES = 2400, 2000
+MAGNIFIED = 5
 
 
 def data_url(pixels: Array) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(encoded(pixels, ".jpg")).decode("ascii")
+
+
+def svg_path(points: Array, line: Array) -> str:
+    """Return lines as one SVG path, given their points (n, 2) and the index of the line of each."""
+    verbs = np.where(np.diff(line, prepend=-1), "M", "L")
+    return "".join(f"{verb}{x:.1f} {y:.1f}" for verb, (x, y) in zip(verbs.tolist(), points.tolist(), strict=True))
+
+
+def overlays(survey: Survey, reference: Reference | None) -> dict[str, Any]:
+    """Return the reference's outlines and the magnified residuals, drawn on the page."""
+    footprints = residuals = ""
+    for frame in survey.frames:
+        if (transform := frame.transform) is None:
+            continue
+        if len(transform.rows) or transform.is_matched:
+            misses = MAGNIFIED * (transform.to_page(transform.world) - transform.page)
+            ends = np.stack([transform.page, transform.page + misses], axis=1).reshape(-1, 2)
+            residuals += svg_path(ends, np.arange(len(ends)) // 2)
+        if reference:
+            inner = [other.outline for other in survey.frames if other.outline.area < frame.outline.area]
+            shown = frame.outline.difference(shapely.union_all(inner))
+            world = shapely.transform(
+                shown, lambda xy, t=transform: reproject(t.to_world(xy), t.crs, reference.metric)[0]
+            )
+            polygons = reference.polygons[reference.tree.query(shapely.make_valid(world), "intersects")]
+            xy, ring = shapely.get_coordinates(shapely.get_exterior_ring(polygons), return_index=True)
+            footprints += svg_path(transform.to_page(reproject(xy, reference.metric, transform.crs)[0]), ring)
+    return {"footprints": footprints, "residuals": residuals, "magnified": MAGNIFIED}
 
 
 def page_section(survey: Survey, rows: gpd.GeoDataFrame, progress: Progress) -> dict[str, Any]:
@@ -41,13 +73,20 @@ def page_section(survey: Survey, rows: gpd.GeoDataFrame, progress: Progress) -> 
 
 
 def write_report(
-    path: Path, surveys: list[Survey], rows: gpd.GeoDataFrame, operations: set[str], progress: Progress, numbers: bool
+    path: Path,
+    surveys: list[Survey],
+    rows: gpd.GeoDataFrame,
+    reference: Reference | None,
+    operations: set[str],
+    progress: Progress,
+    numbers: bool,
 ) -> None:
     """Report on placement, and on the styles and rows too if `numbers` were asked for."""
     sections = [
         page_section(
             survey, rows[rows["page"] == survey.page.number], progress.part(i / len(surveys), (i + 1) / len(surveys))
         )
+        | overlays(survey, reference)
         for i, survey in enumerate(surveys)
     ]
     templates = jinja2.Environment(

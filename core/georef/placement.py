@@ -13,30 +13,31 @@ from ..progress import Progress
 from ..sheets.frames import frame_of, overlap
 from ..sheets.page import Page
 from .control_points import ControlPoints, read_control_points
+from .conventions import from_pixels, locate
 from .embedded import viewports
 from .geopdf import Viewport
 from .projection import implausible
-from .transform import Transform, apply_matrix, metres
+from .transform import Transform, metres
 
 WORST_RMSE_M = 5.0
 
 
 @dataclass
 class Frame:
-    """A map on a page. `doubt` is a reason to flag all its numbers."""
+    """A map on a page. `doubt` is a reason to flag all its numbers, and `note` says how its matching went."""
 
     outline: shapely.Polygon
     transform: Transform | None = None
     doubt: str = ""
+    note: str = ""
 
 
 @dataclass
 class Evidence:
-    """What is known of a page's place before it is read. `on_page` (n, 2) is where its control points are."""
+    """What is known of a page's place before it is read. The `points` are in page coordinates."""
 
     viewports: list[Viewport]
     points: ControlPoints | None
-    on_page: Array
 
     @property
     def enough(self) -> bool:
@@ -56,27 +57,22 @@ def sidecar(page: Page, alone: bool) -> Path | None:
     return general if general.is_file() else None
 
 
-def locate(points: ControlPoints, page: Page, own: list[Viewport], dpi: float | None) -> Array:
-    """Return where control points lie on the page.
-
-    The Georeferencer saves pixels with y negative, or map coordinates if the sheet had some georeferencing already.
-    """
-    pixels = points.source * [1, -1 if points.source[:, 1].sum() < 0 else 1]
-    candidates = [apply_matrix(page.stored_to_page(dpi), pixels)]
-    placed = [viewport for viewport in own if viewport.transform]
-    if placed and (transform := max(placed, key=lambda viewport: viewport.outline.area).transform):
-        candidates.insert(0, transform.to_page(points.source))
-    for found in candidates:
-        if (abs(found / page.size - 0.5) < 0.53).all():
-            return found
-    remedy = "Check that they were made for this very image, at this size."
-    if page.unit == "pt":
-        least = (abs(pixels) / page.size).max() * 72
-        remedy = f"Give the resolution at which they were picked as GCP_DPI: it was at least {least:.0f}."
-    raise PlacementError(f"Some control points in {points.name} lie outside {page.path.name}. {remedy}")
+def as_viewport(points: ControlPoints, page: Page, options: Options, progress: Progress) -> Viewport:
+    """Return a world file, or one of the several maps that a file outlines, as a part of the page with its own place."""
+    whole = np.asarray(shapely.box(0, 0, *page.size).exterior.coords)[:4]
+    if points.maker == "world":
+        pixels = from_pixels(points.source, points, page, options.gcp_dpi)
+        matrix = np.linalg.solve(np.c_[pixels, np.ones(3)], np.c_[points.world, np.ones(3)]).T
+        return Viewport(shapely.Polygon(whole), Transform.from_matrix(matrix, whole, points.crs, points.name))
+    mask = whole if points.mask is None else from_pixels(points.mask, points, page, options.gcp_dpi)
+    located = locate(points, page, [], options.gcp_dpi, progress)
+    outline = (
+        shapely.Polygon(mask) if len(mask) > 2 and shapely.Polygon(mask).is_valid else shapely.MultiPoint(mask).envelope
+    )
+    return Viewport(outline, fit_points(located, np.arange(len(points.rows)), options.transform))
 
 
-def gather(page: Page, options: Options, alone: bool) -> Evidence:
+def gather(page: Page, options: Options, alone: bool, progress: Progress) -> Evidence:
     """Read and check a page's georeferencing, so that a mistake in it is reported before the slow work."""
     if options.gcps and not alone:
         raise PlacementError(
@@ -86,11 +82,13 @@ def gather(page: Page, options: Options, alone: bool) -> Evidence:
     path = Path(options.gcps) if options.gcps else sidecar(page, alone)
     own = viewports(page, options.gcp_crs)
     if path is None:
-        return Evidence(own, None, np.empty((0, 2)))
-    points = read_control_points(path, options.gcp_crs)
-    evidence = Evidence(own, points, locate(points, page, own, options.gcp_dpi))
-    fit_points(points, evidence.on_page, np.arange(len(points.rows)), options.transform)
-    return evidence
+        return Evidence(own, None)
+    maps = read_control_points(path, options.gcp_crs)
+    if len(maps) > 1 or maps[0].maker == "world":
+        return Evidence([as_viewport(points, page, options, progress) for points in maps], None)
+    points = locate(maps[0], page, own, options.gcp_dpi, progress)
+    fit_points(points, np.arange(len(points.rows)), options.transform)
+    return Evidence(own, points)
 
 
 def refusal(page: Page, evidence: Evidence) -> PlacementError:
@@ -98,12 +96,15 @@ def refusal(page: Page, evidence: Evidence) -> PlacementError:
     cause = f"has georeferencing that can't be used ({problems})" if problems else "has no georeferencing"
     return PlacementError(
         f"{page.path.name} {cause}. Pick control points in QGIS's Georeferencer and give them as GCPS, or save them "
-        f"beside the sheet as {page.path.name}.points; or use a GeoPDF, a GeoTIFF, or an image with a world file."
+        f"beside the sheet as {page.path.name}.points; or use a GeoPDF, a GeoTIFF, or an image with a world file; "
+        "or give the town's building footprints as REFERENCE."
     )
 
 
-def fit_points(points: ControlPoints, on_page: Array, which: Array, kind: str) -> Transform:
-    return Transform.from_points(kind, on_page[which], points.world[which], points.crs, points.name, points.rows[which])
+def fit_points(points: ControlPoints, which: Array, kind: str) -> Transform:
+    return Transform.from_points(
+        kind, points.source[which], points.world[which], points.crs, points.name, points.rows[which]
+    )
 
 
 def apply_viewports(frames: list[Frame], own: list[Viewport]) -> None:
@@ -127,28 +128,28 @@ def apply_viewports(frames: list[Frame], own: list[Viewport]) -> None:
         frame.transform = viewport.transform
 
 
-def apply_points(frames: list[Frame], points: ControlPoints, on_page: Array, kind: str, progress: Progress) -> None:
+def apply_points(frames: list[Frame], points: ControlPoints, kind: str, progress: Progress) -> None:
     """Fit each frame to the points that lie in it. Those on the main map's border or in the margin serve that."""
     inner = [frames[0].outline, *(frame.outline.buffer(0.002 * frame.outline.length) for frame in frames[1:])]
-    owner = np.maximum(frame_of(on_page, inner), 0)
+    owner = np.maximum(frame_of(points.source, inner), 0)
     try:
-        main = fit_points(points, on_page, np.flatnonzero(owner == 0), "auto")
-        agrees = metres(main.to_world(on_page), points.world, points.crs) < 4 * max(main.rmse, main.noise)
+        main = fit_points(points, np.flatnonzero(owner == 0), "auto")
+        agrees = metres(main.to_world(points.source), points.world, points.crs) < 4 * max(main.rmse, main.noise)
     except PlacementError:
         agrees = np.zeros(len(owner), bool)
     for index, frame in list(enumerate(frames))[:0:-1]:
         own = np.flatnonzero((owner == index) & ~agrees)
-        well_inside = shapely.contains_xy(frame.outline.buffer(-0.01 * frame.outline.length), *on_page.T)
+        well_inside = shapely.contains_xy(frame.outline.buffer(-0.01 * frame.outline.length), *points.source.T)
         if not len(own) and well_inside.any() and frame.transform is None:
             del frames[index]
         elif len(own):
             try:
-                frame.transform, frame.doubt = fit_points(points, on_page, own, kind), ""
+                frame.transform, frame.doubt = fit_points(points, own, kind), ""
             except PlacementError as error:
                 progress.warn(f"An inset is not placed. {error}")
     own = np.flatnonzero((owner == 0) | agrees)
     if len(own):
-        frames[0].transform, frames[0].doubt = fit_points(points, on_page, own, kind), ""
+        frames[0].transform, frames[0].doubt = fit_points(points, own, kind), ""
 
 
 def place(
@@ -158,7 +159,7 @@ def place(
     frames = [Frame(outline) for outline in outlines]
     apply_viewports(frames, evidence.viewports)
     if evidence.points:
-        apply_points(frames, evidence.points, evidence.on_page, kind, progress)
+        apply_points(frames, evidence.points, kind, progress)
     for index, frame in enumerate(frames):
         if transform := frame.transform:
             for point in transform.rejected:
@@ -168,6 +169,8 @@ def place(
                 )
             if transform.rmse > max(WORST_RMSE_M, 3 * transform.noise):
                 frame.doubt = f"the georeferencing misses its own points by {transform.rmse:.0f} m"
+            if index == 0 and page.unit == "pt" and len(transform.rows) and (transform.page / page.size).max() < 0.52:
+                frame.doubt = "all control points are in the page's top left quarter, so GCP_DPI may be too high"
             frame.doubt = frame.doubt or implausible(transform)
             if frame.doubt:
                 progress.warn(f"Page {page.number}, frame {index}: {frame.doubt}. Check it, or give other GCPS.")

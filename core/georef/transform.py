@@ -13,6 +13,7 @@ from ..errors import PlacementError
 Mapping = Callable[[Array], Array]
 FEWEST = {"helmert": 2, "affine": 3, "projective": 4, "polynomial2": 6, "polynomial3": 10, "spline": 3}
 DEGREE = {"affine": 1, "polynomial2": 2, "polynomial3": 3}
+MATCHED = "outlines matched to REFERENCE"
 FLATTEST = 0.01
 """Points whose spread across their line is less than this share of that along it count as collinear."""
 
@@ -142,6 +143,11 @@ class Transform:
         for _ in range(0 if self.is_affine else 12):
             page = np.clip(page + (world - self.to_world(page)) @ linear, centre - 5 * reach, centre + 5 * reach)
         return np.asarray(page)
+
+    @property
+    def is_matched(self) -> bool:
+        """Whether the points are the centres of outlines that were matched to a reference."""
+        return self.source == MATCHED
 
     @property
     def is_affine(self) -> bool:

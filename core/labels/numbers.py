@@ -14,8 +14,15 @@ from .choice import Choice
 from .context import settle_all
 
 UNREADABLE = 0.12
+SLOPE, SHIFT = 1.0, 0.0
+"""Calibration of the pixel route in log odds, fitted by benchmarks/calibration.py."""
 ODD_NUMBER = re.compile(r"(?!.*[^\W\d]{3})(?=.*\d).{1,12}")
 """A short text with a digit and no word in it, which may be a number in a form that we don't know."""
+
+
+def calibrated(confidence: float) -> float:
+    odds = np.exp(SHIFT) * (confidence / (1.00001 - min(confidence, 1))) ** SLOPE
+    return float(odds / (1 + odds))
 
 
 def part_run_together(numbers: list[Label]) -> list[Label]:
@@ -62,6 +69,8 @@ def numbers_of(choice: Choice, labels: list[Label], pattern: re.Pattern[str] | N
         for label in own:
             if label.present < 0.4:
                 continue
+            if label.method == "pixels":
+                label.scale_confidence(calibrated(label.confidence) / max(label.confidence, 1e-9))
             wanted = bool(pattern and pattern.fullmatch(label.text))
             seen_only = label.method != "text" and (OTHER in label.text or label.confidence < UNREADABLE)
             if seen_only and len(label.text) <= 8 and not re.search("[A-Za-z]{3}", label.text):

@@ -1,0 +1,87 @@
+"""Work out where on a page control points lie, whichever units, signs and axis order their maker used."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..boxes import Array
+from ..errors import PlacementError
+from ..progress import Progress
+from ..sheets.page import Page
+from .control_points import ControlPoints
+from .geopdf import Viewport
+from .projection import implausible
+from .transform import Transform, apply_matrix
+
+INCHES = 120
+"""ArcGIS measures a picture that has a resolution in inches, and no sheet is this many across."""
+
+
+def on_page(points: Array, page: Page) -> bool:
+    return bool((abs(points / page.size - 0.5) < 0.53).all())
+
+
+def from_pixels(pixels: Array, points: ControlPoints, page: Page, dpi: float | None) -> Array:
+    """Return pixels with y down as page coordinates."""
+    if points.size is None:
+        return apply_matrix(page.stored_to_page(dpi), pixels)
+    scale = page.size / points.size
+    if abs(scale[0] / scale[1] - 1) > 0.01:
+        raise PlacementError(
+            f"{points.name} was made for a picture of another shape than {page.path.name}. Check both."
+        )
+    return np.asarray(pixels * scale)
+
+
+def readings(points: ControlPoints, page: Page, own: list[Viewport], dpi: float | None) -> list[Array]:
+    """Return the ways that source coordinates can lie on the page, the usual one first."""
+    source, placed = points.source, [viewport for viewport in own if viewport.transform]
+    # A sheet that had some georeferencing already is picked in its map coordinates.
+    if placed and (transform := max(placed, key=lambda viewport: viewport.outline.area).transform):
+        found = transform.to_page(source)
+        if on_page(found, page):
+            return [found]
+    if points.maker == "arcgis" and source.min(initial=0) > -1 and source.max(initial=0) < INCHES < max(page.size):
+        if page.unit == "px" and not dpi:
+            raise PlacementError(f"{points.name} measures the picture in inches. Give its resolution as GCP_DPI.")
+        return [source * [1, -1] * (dpi if page.unit == "px" and dpi else 72) + [0, page.size[1]]]
+    downwards = source[:, 1].sum() >= 0
+    # ArcGIS counts from the middle of the first pixel.
+    found = from_pixels(source * [1, 1 if downwards else -1] + 0.5 * (points.maker == "arcgis"), points, page, dpi)
+    return [found, found * [1, -1] + [0, page.size[1]]] if downwards and points.maker != "iiif" else [found]
+
+
+def locate(
+    points: ControlPoints, page: Page, own: list[Viewport], dpi: float | None, progress: Progress
+) -> ControlPoints:
+    """Return the points with their source coordinates on the page, and their axes in the right order."""
+    ways = readings(points, page, own, dpi)
+    if not on_page(ways[0], page):
+        remedy = "Check that they were made for this very image, at this size."
+        if page.unit == "pt":
+            least = (abs(points.source) / page.size).max() * 72
+            remedy = f"Give the resolution at which they were picked as GCP_DPI: it was at least {least:.0f}."
+        raise PlacementError(f"Some control points in {points.name} lie outside {page.path.name}. {remedy}")
+    as_given = replace(points, source=ways[0])
+
+    def problem(way: ControlPoints) -> str:
+        if way.crs.is_geographic and abs(way.world[:, 1]).max(initial=0) > 90:
+            return "a latitude is over 90°"
+        try:
+            return implausible(Transform("affine", way.source, way.world, way.crs, way.name))
+        except np.linalg.LinAlgError:
+            return ""
+
+    cause = problem(as_given)
+    if not cause.startswith(("the georeferencing mirrors", "a latitude")):
+        return as_given
+    remedies = {"its map x and y are swapped": replace(as_given, world=points.world[:, ::-1])}
+    remedies |= {"its y counts up from the foot of the page": replace(points, source=way) for way in ways[1:]}
+    possible = [name for name, way in remedies.items() if not problem(way)]
+    if len(possible) == 1:
+        progress.warn(f"As saved, {points.name} would mirror the sheet. It was read knowing that {possible[0]}.")
+        return remedies[possible[0]]
+    raise PlacementError(
+        f"{points.name} would mirror the sheet: {' or '.join(possible) or 'a coordinate has the wrong sign'}. "
+        "Save it with the easting or longitude as mapX, and with sourceY negative, from the top of the page."
+    )

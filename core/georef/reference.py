@@ -1,0 +1,75 @@
+"""A user's building footprints or parcels, in metres."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import shapely
+from pyproj import CRS
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
+
+from ..boxes import Array
+from ..errors import OptionError
+from ..outlines.alignment import Atlas
+from ..outlines.shapes import Shapes
+from ..polygons import read_polygons
+from .projection import reproject
+
+TOUCHING_M, SMALLEST_M2, ON_M, BESIDE_M = 0.7, 4.0, 1.5, 10.0
+
+
+class Reference:
+    """`polygons` are in `metric`, the UTM zone of their middle. `crs` is the one for results placed by them."""
+
+    def __init__(self, source: Any) -> None:
+        layer = read_polygons(source, "REFERENCE")
+        parts, index = shapely.get_parts(layer.to_numpy(), return_index=True)
+        middle = np.median(shapely.bounds(parts)[:, :2], axis=0, keepdims=True)
+        [(longitude, latitude)] = reproject(middle, layer.crs, CRS.from_epsg(4326))[0]
+        if abs(latitude) > 90 or abs(longitude) > 360:
+            raise OptionError(f"REFERENCE's coordinates do not fit its CRS, {layer.crs.name}. Assign it the right one.")
+        self.metric = CRS.from_epsg((32601 if latitude >= 0 else 32701) + int((longitude + 180) % 360 // 6))
+        self.crs = layer.crs if layer.crs.is_projected else self.metric
+        polygons = shapely.transform(parts, lambda xy: reproject(xy, layer.crs, self.metric)[0])
+        kept = shapely.area(polygons) > SMALLEST_M2
+        self.polygons, self.ids = polygons[kept], layer.index.astype(str).to_numpy()[index[kept]]
+        if not kept.any():
+            raise OptionError(f"REFERENCE's polygons are all tiny in {layer.crs.name}. Assign it the right CRS.")
+
+    @cached_property
+    def tree(self) -> shapely.STRtree:
+        return shapely.STRtree(self.polygons)
+
+    @cached_property
+    def atlas(self) -> Atlas:
+        """Each polygon, and each block of touching ones, since surveys differ on where a terrace's houses end."""
+        xy, ring = shapely.get_coordinates(shapely.get_exterior_ring(self.polygons), return_index=True)
+        single = Shapes.from_rings(xy @ [1, 1j], ring)
+        first, second = self.tree.query(
+            shapely.box(*(shapely.bounds(self.polygons) + np.repeat([-1, 1], 2) * TOUCHING_M).T)
+        )
+        first, second = first[first < second], second[first < second]
+        touch = shapely.dwithin(self.polygons[first], self.polygons[second], TOUCHING_M)
+        graph = coo_matrix((np.ones(touch.sum()), (first[touch], second[touch])), shape=(len(single),) * 2)
+        group = connected_components(graph, directed=False)[1]
+        blocks, several = single.merged(group), np.bincount(group) > 1
+        return Atlas([single, blocks] if several.mean() > 0.05 else [single], single.join(blocks.take(several)))
+
+    def ids_at(self, points: Array) -> Array:
+        """Return the id of the polygon that each label (n, 2) is on, or "" if it is on none or it is not clear which.
+
+        Where most labels stand beside their buildings, the nearest counts, if no other is nearly as near.
+        """
+        spots, ids = shapely.points(points), np.full(len(points), "", object)
+        point, polygon = self.tree.query(spots, "dwithin", BESIDE_M)
+        distance = shapely.distance(spots[point], self.polygons[polygon])
+        order = np.lexsort((shapely.area(self.polygons[polygon]), distance, point))
+        point, polygon, distance = point[order], polygon[order], distance[order]
+        first = np.flatnonzero(np.diff(point, prepend=-1))
+        runner_up = np.where(np.diff(point, append=-1) == 0, np.roll(distance, -1), np.inf)[first]
+        nearest = distance[first]
+        reach = ON_M if (nearest == 0).sum() > 0.4 * len(first) else 1.5 * np.median(np.r_[nearest, ON_M])
+        clear = (nearest == 0) | ((nearest < reach) & (runner_up > 1.5 * nearest + 0.5))
+        ids[point[first[clear]]] = self.ids[polygon[first[clear]]]
+        return ids

@@ -1,0 +1,82 @@
+"""Find what may be buildings or parcels on a page: areas closed by lines, and patches of the commonest fill."""
+
+import math
+
+import cv2
+import numpy as np
+
+from ..boxes import Array
+from ..outlines.shapes import Shapes
+from .page import Page
+
+DIGIT_PIXELS, MOST_PIXELS, SMALLEST = 8.0, 24e6, 60
+
+
+def outlines(mask: Array, grow: int) -> Shapes:
+    """Return the patches of a mask, in pixels with y up, each `grow` pixels longer and wider."""
+    contours, nesting = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    rings = [
+        c[:, 0] for i, c in enumerate(contours) if nesting[0, i, 3] < 0 and len(c) > 3 and cv2.contourArea(c) > SMALLEST
+    ]
+    points = np.concatenate([np.empty((0, 2)), *rings]) + 0.5
+    found = Shapes.from_rings(points @ [1, -1j], np.repeat(np.arange(len(rings)), [len(ring) for ring in rings]))
+    # A contour runs through the last pixels inside, and the true edge is the middle of the line beyond them.
+    sides = np.sqrt(np.maximum(6 * np.array([found.spread + abs(found.stretch), found.spread - abs(found.stretch)]), 1))
+    long, short = sides + grow
+    stretch = np.exp(1j * np.angle(found.stretch)) * (long**2 - short**2) / 12
+    return Shapes(found.centre, found.area * long * short / sides.prod(0), (long**2 + short**2) / 12, stretch)
+
+
+def evenly_lit(pixels: Array) -> Array:
+    """Return a picture with its paper made white everywhere."""
+    small = cv2.resize(pixels, None, fx=1 / 16, fy=1 / 16, interpolation=cv2.INTER_AREA)
+    paper = cv2.blur(cv2.dilate(small, np.ones((15, 15), np.uint8)), (15, 15))
+    return np.asarray(cv2.divide(pixels, cv2.resize(paper, pixels.shape[1::-1]), scale=250))
+
+
+def common_fill(colours: Array) -> Array | None:
+    """Return the colour, other than paper's, that most of these areas have."""
+    tinted = colours[colours.min(1) < 236]
+    if len(tinted) < max(16, 0.1 * len(colours)):
+        return None
+    few = tinted[:: len(tinted) // 400 + 1]
+    alike = abs(few[:, None] - few).max(2) < 10
+    return np.asarray(np.median(few[alike[alike.sum(1).argmax()]], axis=0))
+
+
+def find_regions(page: Page, numbers: Array) -> list[Shapes]:
+    """Return sets of shapes on the page, with y up: blocks of fill, filled areas, numbered areas, and all areas.
+
+    `numbers` (n, 5) are the boxes of the sheet's commonest numbers, whose size says how finely to look.
+    """
+    scale = DIGIT_PIXELS / np.median(numbers[:, 3]) if len(numbers) >= 10 else 3500 / max(page.size)
+    scale = min(max(scale, 2000 / max(page.size)), math.sqrt(MOST_PIXELS / math.prod(page.size)))
+    picture = page.picture(scale)
+    if min(picture.pixels.shape[:2]) < 64:
+        return []
+    factor = min(scale / picture.scale, 1)
+    pixels = evenly_lit(cv2.resize(picture.pixels, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA))
+    scale = picture.scale * factor
+    lines = (
+        cv2.morphologyEx(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.MORPH_BLACKHAT, np.ones((5, 5), np.uint8)) > 16
+    )
+    # Contours link pixels that touch at a corner, so each line is widened enough to part them.
+    areas = outlines(cv2.erode((~lines).view(np.uint8), np.ones((2, 2), np.uint8)), grow=4)
+    areas = Shapes(areas.centre - (0.5 - 0.5j), areas.area, areas.spread, areas.stretch).take(areas.fullness > 0.7)
+    smooth = cv2.medianBlur(pixels, 5)
+    axis = np.exp(0.5j * np.angle(areas.stretch)) * np.sqrt(areas.area) * 0.3
+    spots = areas.centre[:, None] + axis[:, None] * np.array([1, -1, 0.6j, -0.6j, 1 + 0.6j, -1 - 0.6j, 1 - 0.6j])
+    rows, columns = np.clip(-spots.imag, 0, len(smooth) - 1), np.clip(spots.real, 0, smooth.shape[1] - 1)
+    colours = np.median(smooth[rows.astype(int), columns.astype(int)], axis=1)
+    sets = []
+    if (fill := common_fill(colours)) is not None:
+        slack = np.clip(0.5 * (250 - fill), 12, 40)
+        filled = cv2.inRange(smooth, fill - 1.5 * slack, fill + slack)
+        sets += [outlines(cv2.morphologyEx(filled, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)), grow=1)]
+        sets += [areas.take((abs(colours - fill) < slack).all(1))]
+    if len(areas) and len(numbers):
+        distance, nearest = areas.tree.query(numbers[:, :2] * [scale, -scale])
+        sets.append(areas.take(np.unique(nearest[distance < 0.3 * np.sqrt(areas.area[nearest])])))
+    return [
+        Shapes(s.centre / scale, s.area / scale**2, s.spread / scale**2, s.stretch / scale**2) for s in [*sets, areas]
+    ]
