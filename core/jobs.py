@@ -1,5 +1,6 @@
 """The jobs that every interface offers, from a sheet's path to finished files."""
 
+import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,11 +18,12 @@ from .georef.automatic import few_points
 from .georef.control_points import write_control_points
 from .georef.transform import apply_matrix
 from .options import Options
+from .pages import survey_frames, survey_pages
 from .progress import Progress
 from .sheets.files import open_sheet
 from .sheets.page import Page
 from .staging import Stage, staging
-from .survey import Survey, survey_frames, survey_pages
+from .survey import Survey
 
 Target = str | os.PathLike[str] | None
 
@@ -56,10 +58,13 @@ class Job:
         if self.raster and len(pages) > 1:
             raise OptionError(f"A GeoTIFF holds one page, and {len(pages)} are being read. Choose one with PAGES.")
 
-    def addresses(self, surveys: list[Survey]) -> gpd.GeoDataFrame:
+    def addresses(self, surveys: list[Survey], progress: Progress) -> gpd.GeoDataFrame:
         crs = world_crs(surveys, self.options.target_crs)
         rows = address_layer(surveys, crs, self.options.review_below, self.operations)
-        return in_area(rows, self.options.area_shapes).reset_index(drop=True)
+        inside = in_area(rows, self.options.area_shapes)
+        if rows.geometry.notna().any() and inside.geometry.isna().all():
+            progress.warn(f"None of the {len(rows)} numbers lies inside AREA. Check that it covers this sheet.")
+        return inside.reset_index(drop=True)
 
     def write_extras(
         self, surveys: list[Survey], rows: gpd.GeoDataFrame, progress: Progress, numbers: bool = True
@@ -80,7 +85,9 @@ class Job:
 
 @contextmanager
 def job(sheet: str | os.PathLike[str], options: Options, outputs: Outputs) -> Iterator[Job]:
-    inputs = [Path(path) for path in (sheet, options.gcps) if path]
+    given = (sheet, options.gcps, options.area, options.reference, *options.layer_files)
+    inputs = [Path(os.fspath(path).partition("|")[0]) for path in given if isinstance(path, str | os.PathLike)]
+    inputs += [] if options.gcps else Path(sheet).parent.glob(f"{glob.escape(Path(sheet).name)}*.points")
     wanted = None if options.pages is None else str(options.pages)
     with open_sheet(Path(sheet), wanted) as pages, staging(inputs) as stage:
         yield Job(pages, options, outputs, stage)
@@ -92,7 +99,7 @@ def extract(
     """Return a sheet's building numbers as points, and every label too if `labels` or their file is asked for."""
     with job(sheet, options, outputs) as run:
         surveys = survey_pages(run.pages, options, progress.part(0, 0.85))
-        rows = run.addresses(surveys)
+        rows = run.addresses(surveys, progress)
         if unplaced := int(rows.geometry.isna().sum()):
             progress.warn(
                 f"{unplaced} numbers are in an inset or on a page with no georeferencing of its own. They are flagged "
@@ -113,7 +120,7 @@ def detect_glyphs(
     """Return a box for each glyph of a sheet's building numbers. The sheet needs no georeferencing."""
     with job(sheet, options, outputs) as run:
         surveys = survey_pages(run.pages, options, progress.part(0, 0.7), placed=options.area is not None)
-        rows = run.addresses(surveys)
+        rows = run.addresses(surveys, progress)
         glyphs = glyph_layer(surveys, rows.crs)
         glyphs = glyphs[glyphs["label_id"].isin(rows["label_id"])].reset_index(drop=True)
         if run.layer:
@@ -136,6 +143,6 @@ def georeference(sheet: str | os.PathLike[str], options: Options, outputs: Outpu
             pixels, fitted = (apply_matrix(to_pixels, xy) for xy in (points.page, points.to_page(points.world)))
             enabled = np.isin(np.arange(len(pixels)), points.used)
             write_control_points(run.gcps, pixels, points.world, fitted - pixels, enabled, main.crs)
-        run.write_extras(surveys, run.addresses(surveys), progress.part(0.4, 1), numbers=False)
+        run.write_extras(surveys, run.addresses(surveys, progress), progress.part(0.4, 1), numbers=False)
     progress.info(f"Placed by a {main.kind} transform from {main.source}, with a residual of {main.rmse:.2f} m.")
     return main.rmse

@@ -9,7 +9,7 @@ from .boxes import Array, enclosing, rescale
 
 GAP = "\0"
 """In a reading, stands for a place where that reading has no glyph."""
-PART = r"\d{1,6}(?: ?[A-Za-z]|bis|ter)?"
+PART = r"\d{1,6}(?: ?(?:[A-Za-z]|bis|ter))?"
 NUMBER = re.compile(rf"(?:[A-Z]-?)?{PART}(?:(?: ?(?:[-/&,]|to) ?|\.)(?:{PART}|[A-Za-z]))*|/{PART}|\d+ 1/2", re.ASCII)
 
 
@@ -19,7 +19,7 @@ def is_number(text: str) -> bool:
     >>> [is_number(text) for text in ("1088A-D", "301 to 305", "Main", "2027 AD")]
     [True, True, False, False]
     """
-    return len(text) <= 24 and NUMBER.fullmatch(text) is not None
+    return len(text) <= 60 and NUMBER.fullmatch(text) is not None
 
 
 def is_strokes(text: str) -> bool:

@@ -19,13 +19,16 @@ from .polygons import read_polygons
 
 def parse_crs(value: Any, name: str) -> CRS | None:
     try:
-        return None if value is None or value == "" else CRS.from_user_input(value)
+        crs = None if value is None or value == "" else CRS.from_user_input(value)
     except CRSError as error:
         raise OptionError(f"{name} is not a known CRS: {str(value)[:80]!r}. Give a code such as EPSG:32619.") from error
+    if crs and (crs.is_geocentric or len(crs.axis_info) < 2):
+        raise OptionError(f"{name} is {crs.name}, which is not a CRS for maps. Give a projected or geographic one.")
+    return crs
 
 
 def items(value: str | Sequence[Any] | None) -> tuple[str, ...]:
-    parts = value.split(",") if isinstance(value, str) else value or ()
+    parts = str(value).split(",") if isinstance(value, str | int) else value or ()
     return tuple(filter(None, (str(part).strip() for part in parts)))
 
 
@@ -39,16 +42,18 @@ class Options:
     gcp_crs: Any = None
     transform: str = "auto"
     examples: str | Sequence[Any] | None = None
-    ink: str | None = None
+    ink: Any = None
     style: str | None = None
     pattern: str | None = None
     area: Any = None
     reference: Any = None
     review_below: float = DEFAULT_REVIEW_BELOW
     target_crs: Any = None
+    layer_files: Sequence[str] = ()
+    """Files that `area` or `reference` were read from by the caller, which no output may replace."""
     example_texts: tuple[str, ...] = field(init=False)
     style_ids: tuple[str, ...] = field(init=False)
-    ink_rgb: tuple[int, int, int] | None = field(init=False)
+    ink_rgb: tuple[int, ...] | None = field(init=False)
     regex: re.Pattern[str] | None = field(init=False)
     area_shapes: GeoSeries | None = field(init=False)
     footprints: Reference | None = field(init=False)
@@ -64,14 +69,15 @@ class Options:
             raise OptionError(f"REVIEW_BELOW is {self.review_below}. Give a confidence from 0 to 1, such as 0.7.")
         try:
             self.regex = re.compile(self.pattern) if self.pattern else None
-        except re.error as error:
+        except (re.error, OverflowError, RecursionError) as error:
             raise OptionError(
                 f"PATTERN {self.pattern!r} is not a valid regular expression: {error}. "
                 r"Correct it or leave it out; \d{1,4}[A-Z]? matches up to four digits and a capital."
             ) from error
         try:
-            self.ink_rgb = ImageColor.getrgb(self.ink.strip())[:3] if self.ink else None
-        except ValueError as error:
+            colour = ImageColor.getrgb(self.ink.strip()) if isinstance(self.ink, str) and self.ink else self.ink
+            self.ink_rgb = tuple(bytes(colour)[:3]) if colour else None
+        except (ValueError, TypeError) as error:
             raise OptionError(f"INK is {self.ink!r}. Give a colour such as red or #c81e1e.") from error
         self.area_shapes = None if self.area is None else read_polygons(self.area, "AREA").make_valid()
         self.footprints = None if self.reference is None else Reference(self.reference)

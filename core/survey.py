@@ -1,4 +1,4 @@
-"""Read a sheet: its labels, their styles, its frames, and which labels are the building numbers."""
+"""Read one page: its labels, their styles, its frames, and which labels are the building numbers."""
 
 from dataclasses import dataclass, field
 from itertools import product
@@ -6,17 +6,18 @@ from itertools import product
 import numpy as np
 
 from .boxes import Array
-from .errors import OptionError, PlacementError
+from .errors import OptionError
 from .georef.automatic import place_by_reference
-from .georef.placement import Evidence, Frame, gather, place, refusal
+from .georef.placement import Evidence, Frame, place
 from .georef.projection import reproject
 from .georef.reference import Reference
 from .glyphs.pixels import Scan
 from .label import Label, boxes_of, is_number
 from .labels.behaviour import judge, scale_bars
 from .labels.choice import Choice, choose
+from .labels.kin import adopt_kin
 from .labels.numbers import numbers_of
-from .labels.routes import read_page, read_remainder
+from .labels.routes import Lettering, read_page, read_remainder
 from .labels.second_look import look_again
 from .labels.styles import Style, find_styles
 from .options import Options
@@ -58,10 +59,12 @@ def assign_frames(labels: list[Label], frames: list[Frame]) -> None:
         label.frame = None
 
 
-def arrange(page: Page, labels: list[Label], evidence: Evidence, options: Options, progress: Progress) -> Survey:
+def arrange(page: Page, found: Lettering, evidence: Evidence, options: Options, progress: Progress) -> Survey:
     """Sort labels into styles and frames, and judge each style."""
-    styles = find_styles(labels)
-    frames = place(page, find_frames(page, widest_spread(styles, page)[:, :2]), evidence, options.transform, progress)
+    styles = find_styles(labels := found.labels)
+    frames = place(
+        page, find_frames(page, widest_spread(styles, page)[:, :2], found.blanks), evidence, options.transform, progress
+    )
     assign_frames(labels, frames)
     for style in styles:
         judge(style, page.overview(), options.regex)
@@ -94,91 +97,32 @@ def apply_reference(survey: Survey, reference: Reference, progress: Progress) ->
                 label.building = building
 
 
-def require_place(surveys: list[Survey]) -> None:
-    """Refuse a sheet none of whose frames could be placed."""
-    if not any(frame.transform for survey in surveys for frame in survey.frames):
-        raise PlacementError(
-            f"{surveys[0].page.path.name} could not be placed: {surveys[0].frames[0].note or 'no map on it has georeferencing'}. "
-            "Give a REFERENCE that has this town's footprints, all over the sheet and only once, or control points as GCPS."
-        )
-
-
-def log_styles(survey: Survey, progress: Progress) -> None:
-    page = survey.page
-    progress.info(f"{page.path.name}, page {page.number}: {len(survey.labels)} labels in {len(survey.styles)} styles")
-    for style in survey.styles:
-        mark = "*" if style in survey.choice.styles else " "
-        looks = f"{style.colour} {style.font}".strip()
-        progress.info(f" {mark} {style.id}: {len(style.labels)} labels, {looks}: {', '.join(style.samples())}")
-    if survey.choice.styles:
-        progress.info(f"Took {' and '.join(style.id for style in survey.choice.styles)}: {survey.choice.why}.")
-
-
-def try_choice(survey: Survey, options: Options) -> OptionError | None:
+def try_choice(survey: Survey, options: Options, model: Style | None) -> OptionError | None:
     try:
-        survey.choice = choose(survey.styles, options)
+        survey.choice = choose(survey.styles, options, model)
     except OptionError as error:
         return error
     return None
 
 
 def survey_page(
-    page: Page, evidence: Evidence, options: Options, progress: Progress
+    page: Page, evidence: Evidence, options: Options, progress: Progress, model: Style | None = None
 ) -> tuple[Survey, OptionError | None]:
     """Read a page, and return too why the hints fit nothing on it, if they don't."""
     found = read_page(page, progress.part(0, 0.7))
-    survey = arrange(page, found.labels, evidence, options, progress)
-    error = try_choice(survey, options)
+    survey = arrange(page, found, evidence, options, progress)
+    error = try_choice(survey, options, model)
     if not found.complete and (error or not survey.choice.settled):
         progress.info("No building numbers are among the text and curves; reading the page as a picture.")
         read_remainder(page, found, progress.part(0.7, 0.85))
-        survey = arrange(page, found.labels, evidence, options, progress)
-        error = try_choice(survey, options)
+        survey = arrange(page, found, evidence, options, progress)
+        error = try_choice(survey, options, model)
     refine(survey, found.scans, progress.part(0.85, 0.93))
-    log_styles(survey, progress)
-    choice = survey.choice
-    if choice.doubt or choice.advice:
-        progress.warn((f"Every row is flagged: {choice.doubt}. " * bool(choice.doubt) + choice.advice).strip())
-    survey.numbers = numbers_of(choice, survey.labels, options.regex, progress)
+    if not options.style_ids:
+        adopt_kin(survey.choice, survey.styles, any_ink=not options.ink_rgb)
+    survey.numbers = numbers_of(survey.choice, options.regex, progress)
     if options.footprints:
         apply_reference(survey, options.footprints, progress.part(0.93, 1))
     page.close()
     progress.reach(1)
     return survey, error
-
-
-def survey_pages(pages: list[Page], options: Options, progress: Progress, placed: bool = True) -> list[Survey]:
-    """Read pages. If they must be `placed`, a sheet with no georeferencing is refused before any is read."""
-    evidence = []
-    for page in pages:
-        evidence.append(gather(page, options, len(pages) == 1, progress))
-        if len(pages) > 1:
-            page.close()
-    if placed and not options.footprints and not any(found.enough for found in evidence):
-        raise refusal(pages[0], evidence[0])
-    results = [
-        survey_page(page, found, options, progress.part(index / len(pages), (index + 1) / len(pages)))
-        for index, (page, found) in enumerate(zip(pages, evidence, strict=True))
-    ]
-    if placed:
-        require_place([survey for survey, _ in results])
-    errors = [error for _, error in results if error]
-    if len(errors) == len(pages):
-        raise errors[0]
-    for survey, error in results:
-        if error:
-            progress.warn(f"Page {survey.page.number} gave no rows. {error}")
-    return [survey for survey, _ in results]
-
-
-def survey_frames(page: Page, options: Options, progress: Progress) -> Survey:
-    """Place a page's frames. Its labels are read only to tell the maps from the margin."""
-    evidence = gather(page, options, True, progress)
-    if not evidence.enough and not options.footprints:
-        raise refusal(page, evidence)
-    survey = arrange(page, read_page(page, progress.part(0, 0.7)).labels, evidence, options, progress)
-    if options.footprints:
-        apply_reference(survey, options.footprints, progress.part(0.7, 1))
-    require_place([survey])
-    page.close()
-    return survey

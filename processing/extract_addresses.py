@@ -20,8 +20,8 @@ POINTS = Qgis.ProcessingSourceType.VectorPoint
 class ExtractAddresses(Algorithm):
     """Reads the building numbers on a map sheet, and makes a point for each.
 
-    The sheet may be a PDF or a scan. It needs georeferencing: its own (GeoPDF, GeoTIFF or world file), or control
-    points from the Georeferencer.
+    The sheet may be a PDF or a scan. It needs georeferencing: its own (GeoPDF, GeoTIFF or world file), control points
+    from the Georeferencer, or the town's building footprints to match its outlines to.
 
     Labels are grouped into styles by colour, size and font, and the style that behaves like building numbers is
     taken. The log lists them all. If the wrong one is taken, type a few of the wanted numbers.

@@ -17,7 +17,8 @@ from .parameters import add, add_report, add_sheet, options, sheet_path
 class Georeference(Algorithm):
     """Writes one page of a map sheet as a GeoTIFF, at the sheet's own resolution.
 
-    It is placed by its own georeferencing or by control points. Only the main map is written: the margin and any
+    It is placed by its own georeferencing, by control points, or by matching its outlines to building footprints.
+    Only the main map is written: the margin and any
     inset belong elsewhere, and are transparent. The report gives each control point's residual.
     """
 

@@ -1,14 +1,17 @@
 """The parameters that the sheet algorithms share, and how they become the engine's options."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
+    NULL,
     Qgis,
     QgsCoordinateReferenceSystem,
     QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
     QgsProcessingParameterCrs,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
@@ -72,10 +75,21 @@ def add_sheet(algorithm: QgsProcessingAlgorithm) -> None:
     add(
         algorithm,
         QgsProcessingParameterFile(
-            "GCPS", "Control points", optional=True, fileFilter="Control points (*.points);;All files (*)"
+            "GCPS",
+            "Control points",
+            optional=True,
+            fileFilter="Control points (*.points *.txt *.csv *.xml *.json);;All files (*)",
         ),
-        "A .points file from the Georeferencer, for one page. Not needed for a GeoPDF, a GeoTIFF or an image with a "
+        "A file from the Georeferencer, ArcGIS or Allmaps, for one page. Not needed for a GeoPDF, a GeoTIFF or an image with a "
         "world file, or if SHEET.pdf.points lies beside the sheet. Points inside an inset place that inset.",
+    )
+    add(
+        algorithm,
+        QgsProcessingParameterFeatureSource(
+            "REFERENCE", "Building footprints", [Qgis.ProcessingSourceType.VectorPolygon], optional=True
+        ),
+        "Footprints or parcels in any CRS, or an OpenStreetMap extract. They place a sheet that has no georeferencing, "
+        "and check one that has.",
     )
     for parameter, text in (
         (QgsProcessingParameterString("PAGES", "Pages", optional=True), "Such as 1,3-5. All pages by default."),
@@ -166,17 +180,38 @@ def crs_text(crs: QgsCoordinateReferenceSystem) -> str:
     return str(crs.toWkt(Qgis.CrsWktVariant.Preferred))
 
 
-def area(algorithm: QgsProcessingAlgorithm, values: Values, context: QgsProcessingContext) -> Any:
-    from geopandas import GeoSeries
+def polygons(algorithm: QgsProcessingAlgorithm, name: str, values: Values, context: QgsProcessingContext) -> Any:
+    """Return a polygon parameter as a path for the engine to read, or else as a GeoDataFrame."""
+    from geopandas import GeoDataFrame, GeoSeries
 
-    source = algorithm.parameterAsSource(values, "AREA", context)
+    from ..core.polygons import ID_FIELDS
+
+    if isinstance(values[name], str) and re.fullmatch(r"[^|]+\.(osm|pbf)(\|.*)?", values[name], re.IGNORECASE):
+        return values[name]
+    source = algorithm.parameterAsSource(values, name, context)
     if source is None:
-        raise OptionError("AREA can't be opened. Give a polygon layer.")
+        raise OptionError(f"{name} can't be opened. Give a polygon layer.")
     source.setInvalidGeometryCheck(Qgis.InvalidGeometryCheck.NoCheck)
-    shapes = [feature.geometry() for feature in source.getFeatures() if feature.hasGeometry()]
+    features = [feature for feature in source.getFeatures() if feature.hasGeometry()]
+    shapes = [feature.geometry() for feature in features]
     for shape in shapes:
         shape.convertToStraightSegment()
-    return GeoSeries.from_wkb([bytes(shape.asWkb()) for shape in shapes], crs=crs_text(source.sourceCrs()) or None)
+    ids = [feature.id() for feature in features]
+    geometry = GeoSeries.from_wkb(
+        [bytes(shape.asWkb()) for shape in shapes], ids, crs_text(source.sourceCrs()) or None, "ignore"
+    )
+    fields = [field for field in source.fields().names() if field.lower() in ID_FIELDS]
+    columns = {field: [None if f[field] == NULL else f[field] for f in features] for field in fields}
+    return GeoDataFrame(columns, ids, geometry=geometry)
+
+
+def file_of(value: Any, context: QgsProcessingContext) -> str:
+    """Return the file behind a layer parameter's value, or nothing."""
+    value = value.source.staticValue() if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
+    layer = (
+        value if isinstance(value, QgsMapLayer) else QgsProcessingUtils.mapLayerFromString(str(value), context, False)
+    )
+    return str(layer.source() if layer else value).partition("|")[0]
 
 
 def options(algorithm: QgsProcessingAlgorithm, values: Values, context: QgsProcessingContext) -> "Options":
@@ -196,6 +231,7 @@ def options(algorithm: QgsProcessingAlgorithm, values: Values, context: QgsProce
         # Text that QGIS can't read as a CRS goes on as it is, for the engine to refuse by name.
         unread = values[name] if isinstance(values[name], str) else None
         found[name] = crs_text(algorithm.parameterAsCrs(values, name, context)) or unread
-    for name in given("AREA"):
-        found[name] = area(algorithm, values, context)
+    for name in given("AREA", "REFERENCE"):
+        found[name] = polygons(algorithm, name, values, context)
+    found["LAYER_FILES"] = [file_of(values[name], context) for name in given("AREA", "REFERENCE")]
     return Options(**{name.lower(): value for name, value in found.items()})

@@ -48,8 +48,9 @@ class Destination:
         self.wanted = bool(text)
         appending = definition and value.useRemapping()
         self.file: str | None = None
-        if Path(text).suffix.lower() in DRIVERS and not text.startswith(("memory:", "ogr:")) and not appending:
-            self.file = algorithm.parameterAsOutputLayer(values, name, context)
+        path, bar, layer = text.partition("|layername=")
+        if Path(path).suffix.lower() in DRIVERS and not text.startswith(("memory:", "ogr:")) and not appending:
+            self.file = algorithm.parameterAsOutputLayer({name: path} if bar else values, name, context) + bar + layer
 
     def deliver(self, rows: "GeoDataFrame | None", geometry_type: Qgis.WkbType) -> Values:
         """Fill the sink, unless the engine has written the file, and return the algorithm's result."""

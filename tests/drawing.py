@@ -28,7 +28,7 @@ UNSEEN_FONT = Path(sys.prefix) / "fonts/Ubuntu-R.ttf"  # Comes with the environm
 @cache
 def drawn(**look):
     """Return a town's sheet and its PDF."""
-    sheet = Sheet(invent_town(200, seed=11), replace(Look(font=UNSEEN_FONT), **look))
+    sheet = Sheet(invent_town(look.get("page", [200])[0], seed=11), replace(Look(font=UNSEEN_FONT), **look))
     return sheet, sheet.draw()
 
 

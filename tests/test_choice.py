@@ -137,3 +137,37 @@ def test_the_sequence_decides_close_readings_and_leaves_clear_ones():
     close, clear = read_as([("81", 0.55), ("31", 0.45)], 440), read_as([("87", 0.998), ("37", 0.002)], 530)
     settle_all([*row(value for value in range(1, 80, 2) if value not in (31, 37)), close, clear])
     assert (close.text, clear.text) == ("31", "87")
+
+
+def test_numbers_shrunk_to_fit_are_taken_with_the_rest(tmp_path):
+    def draw(canvas):
+        for place in range(72):
+            canvas.setFont("Helvetica", 6.5 if place % 7 == 3 else 8)
+            canvas.drawString(20 + place % 18 * 31, 40 + place // 18 * 90, str(101 + 2 * place))
+
+    points = extract_addresses(placed_page(tmp_path, draw))
+    assert sorted(points["number"]) == [str(value) for value in range(101, 245, 2)]
+    assert not points["needs_review"].any()
+
+
+def test_odd_forms_in_the_chosen_style_are_kept_and_flagged(tmp_path):
+    odd = ["9 Rear", "555-0142"]
+    points = extract_addresses(
+        placed_page(tmp_path, lambda c: street(c, 20, "black", [*range(1, 107, 2), odd[0], odd[1]]))
+    )
+    assert set(points[points["needs_review"]]["number"]) == set(odd)
+
+
+def test_examples_from_one_page_choose_the_same_look_on_another(tmp_path):
+    def draw(canvas):
+        for houses, parcels in ((range(101, 173, 2), range(901, 937)), (range(501, 573, 2), range(100, 136))):
+            street(canvas, 20, "red", houses)
+            street(canvas, 220, "blue", parcels)
+            canvas.showPage()
+            canvas.setFont("Helvetica", 8)
+
+    path = page(tmp_path, draw, (600, 400))
+    for number in (1, 2):
+        points_file(tmp_path / f"page.pdf.p{number}.points", [(50, 50), (1200, 50), (1200, 800), (50, 800)])
+    points = extract_addresses(path, examples="101,103")
+    assert sorted(map(int, points["number"])) == [*range(101, 173, 2), *range(501, 573, 2)]

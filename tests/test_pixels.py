@@ -100,3 +100,16 @@ def test_blank_paper_gives_an_empty_layer(tmp_path):
     points = extract_addresses(path, output=tmp_path / "out.gpkg", report=tmp_path / "report.html")
     assert points.empty
     assert "number" in points
+
+
+def test_a_scan_with_a_few_typed_numbers_over_it_is_still_read(tmp_path):
+    image, sheet = picture(tmp_path, "clean.png")
+
+    def draw(canvas):
+        canvas.drawImage(image, 0, 0, sheet.width, sheet.height)
+        for step in range(12):
+            canvas.drawString(60 + 30 * step, 60 + 25 * step, str(9001 + step))
+
+    found = texts(page(tmp_path, draw, (sheet.width, sheet.height)))
+    assert "9012" in found
+    assert sum(text in found for text, *_ in sheet.printed) > 0.95 * len(sheet.printed)

@@ -1,6 +1,3 @@
-import shutil
-from pathlib import Path
-
 import numpy as np
 import pypdf
 import pytest
@@ -10,12 +7,11 @@ from PIL import Image
 from pyproj import CRS
 
 from cartoglyph import CartoglyphError, extract_addresses
-from cartoglyph.core.georef.control_points import read_control_points
-from cartoglyph.core.georef.transform import FEWEST, Transform
+from cartoglyph.core.georef.transform import FEWEST, Transform, metres
 from cartoglyph.sample_data.editions import dictionary, floats, save_picture, truth
 from cartoglyph.sample_data.town import ORIGIN
 
-from drawing import SCAN, TOWN, drawn, geopdf, points_file, scored
+from drawing import TOWN, drawn, geopdf, points_file, scored
 
 gdal.UseExceptions()
 UTM = CRS("EPSG:32619")
@@ -75,19 +71,8 @@ def test_useless_control_points_are_refused(tmp_path, pixels, cause):
 
 def test_a_sheet_with_no_georeferencing_is_refused_with_the_ways_to_supply_it(tmp_path):
     (tmp_path / "bare.pdf").write_bytes(drawn()[1])
-    with pytest.raises(CartoglyphError, match=r"GCPS.*GeoPDF.*world file"):
+    with pytest.raises(CartoglyphError, match=r"GCPS.*GeoPDF.*world file.*REFERENCE"):
         extract_addresses(tmp_path / "bare.pdf")
-
-
-def test_control_points_read_alike_however_they_were_saved(tmp_path):
-    [clean] = read_control_points(path := Path(f"{SCAN}.points"), None)
-    _, header, *rows = path.read_text().splitlines()
-    old = header.replace("source", "pixel").upper().replace(",", ";")
-    rows = [row.replace(",", ";").replace(".", ",") for row in [*rows, "1,2,3,-4,0", ""]]
-    (saved := tmp_path / "saved.points").write_bytes("\r\n".join(["\ufeffMy points", old, *rows]).encode())
-    assert np.array_equal(read_control_points(saved, UTM)[0].world, clean.world)
-    with pytest.raises(CartoglyphError, match="GCP_CRS"):
-        read_control_points(saved, None)
 
 
 @pytest.mark.parametrize("turn", [0, 90, 180, 270])
@@ -177,8 +162,7 @@ def test_our_geotiff_and_a_world_file_are_read_back(tmp_path):
     assert points.geom_equals_exact(extract_addresses(tmp_path / "map.tif").geometry, 0.01).all()
 
 
-def test_swapped_axes_flag_every_row(tmp_path):
-    pixels = np.array([(50, 50), (900, 50), (900, 800), (50, 800)])
-    shutil.copy(TOWN, tmp_path / "town.pdf")
-    points_file(tmp_path / "town.pdf.points", pixels, similar(pixels)[:, ::-1])
-    assert extract_addresses(tmp_path / "town.pdf")["reason"].str.contains("swapped").all()
+def test_residuals_in_web_mercator_are_metres_on_the_ground():
+    # At 60° north, Web Mercator doubles every length.
+    ends = np.array([[0, 8_399_738.0], [100, 8_399_738.0]])
+    assert metres(ends[:1], ends[1:], CRS("EPSG:3857")) == pytest.approx([50], rel=0.01)

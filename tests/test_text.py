@@ -3,7 +3,7 @@ import pytest
 from pypdf.generic import ArrayObject, NameObject, StreamObject, TextStringObject
 
 from cartoglyph import extract_addresses
-from cartoglyph.sample_data.editions import dictionary
+from cartoglyph.sample_data.editions import dictionary, floats
 
 from drawing import FORMS, drawn, geopdf, labels, page, scored, texts
 
@@ -125,3 +125,37 @@ def test_a_text_sheet_is_read_exactly(tmp_path, look):
     assert scored(points, drawn(**look)[0]).f1 == 1
     assert set(points["method"]) == {"text"}
     assert not points["needs_review"].any()
+
+
+def test_a_bent_label_and_widely_spaced_ones_stay_whole(tmp_path):
+    def draw(canvas):
+        for row in range(10):
+            canvas.drawString(20, 10 + 18 * row, str(700 + row), charSpace=4)
+        canvas.setFont("Courier", 8)
+        for row in range(10):
+            one_by_one(canvas, 100, 10 + 18 * row, str(800 + row))
+        canvas.translate(200, 100)
+        for digit in "406":
+            canvas.drawString(0, 0, digit)
+            canvas.translate(canvas.stringWidth(digit), 0)
+            canvas.rotate(7)
+
+    assert texts(page(tmp_path, draw)) == ["406", *map(str, [*range(700, 710), *range(800, 810)])]
+
+
+def test_numbers_typed_on_in_a_viewer_are_read(tmp_path):
+    writer = pypdf.PdfWriter(clone_from=page(tmp_path, lambda canvas: canvas.drawString(20, 20, "11")))
+    (look := StreamObject()).set_data(b"BT /F1 8 Tf 2 3 Td (13) Tj ET")
+    look.update(
+        dictionary(
+            Subtype=NameObject("/Form"),
+            BBox=floats([0, 0, 20, 12]),
+            Resources=dictionary(Font=writer.pages[0]["/Resources"]["/Font"]),
+        )
+    )
+    note = dictionary(
+        Subtype=NameObject("/FreeText"), Rect=floats([60, 60, 80, 72]), AP=dictionary(N=writer._add_object(look))
+    )
+    writer.add_annotation(0, note)
+    writer.write(tmp_path / "notes.pdf")
+    assert texts(tmp_path / "notes.pdf") == ["11", "13"]

@@ -37,6 +37,8 @@ class LayerFile:
         driver = DRIVERS.get(final.suffix.lower())
         if driver is None:
             raise OutputError(f"A layer can't be saved as {final.name}. End its name with {', '.join(DRIVERS)}.")
+        if driver == "ESRI Shapefile" and final.suffix != ".shp":
+            raise OutputError(f"A Shapefile can't be saved as {final.name}. End its name with .shp, in lower case.")
         return cls(final, stage.reserve(final, layer or final.stem), layer or final.stem, driver)
 
     def write(self, rows: gpd.GeoDataFrame, geometry_type: str) -> None:

@@ -89,23 +89,15 @@ def disagreement(given: Transform, sets: list[Shapes], reference: Reference, pro
     def metric(transform: Transform, page: Array) -> Array:
         return np.asarray(reproject(transform.to_world(page), transform.crs, reference.metric)[0] @ [1, 1j])
 
-    overlaps = False
-    for drawn in [found for found in sets if len(found) >= 3]:
-        places = metric(given, plane(drawn.centre.conj()))
-        overlaps |= bool(reference.atlas.shapes.tree.query(plane(places))[0].min() < 200)
-        if (
-            check := verify(fit_matrix(drawn.centre, places), drawn, reference.atlas)
-        ).convincing and check.spread > 0.8:
-            return "", ""
     outcome = match(sets, reference, progress)
     if found := outcome.transform:
         offset = float(np.quantile(abs(metric(given, found.page) - metric(found, found.page)), 0.9))
-        return (
-            f"its georeferencing is {offset:,.0f} m from where its outlines match REFERENCE"
-            if offset > AGREEING_M
-            else ""
-        ), ""
-    if not overlaps and any(len(found) >= 3 for found in sets):
+        wrong = f"its georeferencing is {offset:,.0f} m from where its outlines match REFERENCE"
+        return wrong if offset > AGREEING_M else "", ""
+    placed = [(drawn, metric(given, plane(drawn.centre.conj()))) for drawn in sets if len(drawn) >= 3]
+    if any(verify(fit_matrix(drawn.centre, places), drawn, reference.atlas).convincing for drawn, places in placed):
+        return "", ""
+    if placed and all(reference.atlas.shapes.tree.query(plane(places))[0].min() > 200 for _, places in placed):
         return "its georeferencing puts it where REFERENCE has nothing", ""
     return "", f"its georeferencing could not be checked, for {outcome.problem}"
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ..boxes import Array
 from ..errors import PlacementError
@@ -51,6 +52,19 @@ def readings(points: ControlPoints, page: Page, own: list[Viewport], dpi: float 
     return [found, found * [1, -1] + [0, page.size[1]]] if downwards and points.maker != "iiif" else [found]
 
 
+def is_mirrored(points: ControlPoints) -> bool:
+    """Say whether most small triangles of points turn the wrong way. Large ones may span a map and its inset."""
+    if len(points.source) < 3 or any(axis.direction in ("west", "south") for axis in points.crs.axis_info):
+        return False
+    near = KDTree(points.source).query(points.source, min(4, len(points.source)))[1]
+    turns = []
+    for xy in (points.source, points.world):
+        sides = (xy[near[:, 1:]] - xy[near[:, :1]]) @ [1, 1j]
+        turns.append(np.sin(np.angle(sides * np.roll(sides, 1, axis=1).conj())))
+    # The page's y runs down and the world's up, so true triangles turn opposite ways.
+    return bool((turns[0] * turns[1]).mean() > 0.01)
+
+
 def locate(
     points: ControlPoints, page: Page, own: list[Viewport], dpi: float | None, progress: Progress
 ) -> ControlPoints:
@@ -72,8 +86,7 @@ def locate(
         except np.linalg.LinAlgError:
             return ""
 
-    cause = problem(as_given)
-    if not cause.startswith(("the georeferencing mirrors", "a latitude")):
+    if not is_mirrored(as_given) and not problem(as_given).startswith("a latitude"):
         return as_given
     remedies = {"its map x and y are swapped": replace(as_given, world=points.world[:, ::-1])}
     remedies |= {"its y counts up from the foot of the page": replace(points, source=way) for way in ways[1:]}

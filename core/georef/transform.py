@@ -1,11 +1,13 @@
 """The one transform type: page coordinates to the world, fitted to pairs of points."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
-from pyproj import CRS
+from pyproj import CRS, Proj
+from pyproj.exceptions import ProjError
 
 from ..boxes import Array
 from ..errors import PlacementError
@@ -68,11 +70,23 @@ def fit(kind: str, source: Array, target: Array) -> Mapping:
     return lambda points: inner((points - start) / unit) * reach + end
 
 
+@lru_cache(64)
+def ground_metres(crs: CRS, x: float, y: float) -> float:
+    """Return the length on the ground of one unit of a CRS near a point. Web Mercator's can be half a metre."""
+    unit = crs.axis_info[0].unit_conversion_factor
+    if crs.is_projected:
+        with suppress(ProjError):
+            projection = Proj(crs)
+            scale = projection.get_factors(*projection(x, y, inverse=True), errcheck=True).areal_scale
+            return float(unit / np.sqrt(scale)) if 0.01 < scale < 1000 else unit
+    return unit
+
+
 def metres(a: Array, b: Array, crs: CRS) -> Array:
     """Return the distances between world points."""
     if crs.is_geographic and (geod := crs.get_geod()):
         return np.array([geod.inv(*start, *end)[2] for start, end in zip(a.tolist(), b.tolist(), strict=True)])
-    return np.asarray(np.hypot(*(a - b).T) * crs.axis_info[0].unit_conversion_factor)
+    return np.asarray(np.hypot(*(a - b).T) * ground_metres(crs, *np.round(b[0], -3) if len(b) else (0, 0)))
 
 
 def held_out_errors(kind: str, page: Array, world: Array, crs: CRS) -> Array:

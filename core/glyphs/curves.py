@@ -29,11 +29,13 @@ def in_a_row(glyphs: Glyphs) -> tuple[Array, Array]:
     """Return the glyphs that stand beside the next one drawn, and how far along that one is, in digit heights."""
     box, height = glyphs.box, glyphs.box[:-1, HEIGHT]
     u, v = offsets(box[:-1], box[1:, :2])
-    beside = (abs(u) - (box[:-1, LENGTH] + box[1:, LENGTH]) / 2 < 0.6 * height) & (abs(u) > 0.2 * height)
+    together = np.diff(glyphs.owner) == 0
+    beside = (abs(u) - (box[:-1, LENGTH] + box[1:, LENGTH]) / 2 < (0.6 + 0.5 * together) * height) & (
+        abs(u) > 0.2 * height
+    )
     beside &= (abs(v) < 0.3 * height) & (abs(wrap(np.diff(box[:, ANGLE]), np.pi)) < 0.3)
     beside &= (np.diff(ink_keys(glyphs.ink)) == 0) & (abs(np.log(box[1:, HEIGHT] / height)) < 0.2)
     # Where each label is one path, the next path is another label.
-    together = np.diff(glyphs.owner) == 0
     first = np.flatnonzero(beside & together if together[beside].sum() > 0.8 * beside.sum() else beside)
     return first, (u / height)[first]
 
@@ -105,6 +107,20 @@ def learn_spacing(glyphs: Glyphs, shape: Array) -> None:
     glyphs.bearings = np.c_[before[shape], after[shape]]
 
 
+def doubt_look_alikes(glyphs: Glyphs, shape: Array) -> None:
+    """Doubt a rare 1 or 0 that is not as wide as the usual one of its size and ink: it may be I, l or O."""
+    width, size = glyphs.box[:, LENGTH] / glyphs.box[:, HEIGHT], np.log(glyphs.box[:, HEIGHT])
+    for digit in "10":
+        for members in (
+            np.flatnonzero(glyphs.character == digit)[g]
+            for g in groups(ink_keys(glyphs.ink[glyphs.character == digit]))
+        ):
+            copies = np.bincount(shape[members])[shape[members]]
+            usual = members[copies.argmax()]
+            odd = (abs(np.log(width[members] / width[usual])) > 0.2) & (abs(size[members] - size[usual]) < 0.08)
+            glyphs.certainty[members[odd & (copies < 0.25 * copies.max())]] *= 0.5
+
+
 def place_glyphs(pieces: Pieces, meanings: dict[int, Meaning]) -> Glyphs:
     """Return a glyph for each character of each piece whose shape has a meaning. There must be at least one."""
     rows = [
@@ -127,7 +143,9 @@ def place_glyphs(pieces: Pieces, meanings: dict[int, Meaning]) -> Glyphs:
         certainty=certainties[row],
         visible=np.ones(len(row), bool),
         reversible=np.zeros(len(row), bool),
+        spaced=np.zeros(len(row), bool),
     )
     orient(glyphs, row)
     learn_spacing(glyphs, row)
+    doubt_look_alikes(glyphs, row)
     return glyphs

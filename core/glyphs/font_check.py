@@ -56,6 +56,14 @@ def look(page: PdfPage, glyphs: Glyphs, keys: Array, samples: list[Array], caref
     return votes
 
 
+def winner(votes: list[tuple[str, float]]) -> tuple[str, float]:
+    """Return the character with the most weight, and its share of what all the votes could have given."""
+    tally: dict[str, float] = defaultdict(float)
+    for seen, chance in votes:
+        tally[seen] += chance / len(votes)
+    return max(tally.items(), key=lambda entry: entry[1])
+
+
 def check_fonts(page: PdfPage, glyphs: Glyphs, keys: Array, words: list[Array], progress: Progress) -> Array:
     """Correct the characters in place, and return which glyphs were read from their shapes."""
     font, claimed = keys >> 32, dict(zip(keys.tolist(), glyphs.character.tolist(), strict=True))
@@ -78,13 +86,18 @@ def check_fonts(page: PdfPage, glyphs: Glyphs, keys: Array, words: list[Array], 
     in_view = [word for word in words if glyphs.visible[word].any()]
     samples = cover(keys, in_view, doubted, 4)
     glyphs.character[unknown], glyphs.certainty[unknown], shaped[unknown] = OTHER, 0, True
-    for key, votes in look(page, glyphs, keys, samples, True, progress.part(0.3, 1)).items():
-        tally: Counter[str] = Counter()
-        for seen, chance in votes:
-            tally[seen] += chance  # type: ignore[assignment]
-        (best, weight), members = tally.most_common(1)[0], (keys == key) & doubted
-        certainty = weight / len(votes)
-        contradicted = certainty > 0.95 and best.translate(ALIKE) != claimed[key].translate(ALIKE)
-        if unknown[members].any() or contradicted:
+    verdicts = {
+        key: winner(votes) for key, votes in look(page, glyphs, keys, samples, True, progress.part(0.3, 1)).items()
+    }
+    contradicted = {
+        (key >> 32, claimed[key]): best
+        for key, (best, certainty) in verdicts.items()
+        if key in suspect and certainty > 0.95 and best != claimed[key]
+    }
+    for key, (best, certainty) in verdicts.items():
+        members = (keys == key) & doubted
+        # One odd-looking digit is the reader's mistake. Digits that have changed places are the font's.
+        swapped = (key >> 32, claimed[key]) in contradicted and (key >> 32, best) in contradicted and best.isdigit()
+        if unknown[members].any() or swapped:
             glyphs.character[members], glyphs.certainty[members], shaped[members] = best, certainty, True
     return shaped

@@ -85,15 +85,17 @@ def without_overlaps(labels: list[Label], scores: Array) -> list[Label]:
     return [label for label, keep in zip(labels, kept, strict=True) if keep]
 
 
-def read_words(pixels: Array, progress: Progress, height: float | None = None) -> tuple[list[Label], Array]:
+def read_words(
+    pixels: Array, progress: Progress, height: float | None = None, careful: bool = False
+) -> tuple[list[Label], Array]:
     """Return the words of a picture, and the boxes of what may be more, in its pixels.
 
-    If their `height` is known, the doubtful ones are read carefully. Otherwise that waits until a style is chosen.
+    `height` is that of their digits, if it is known. Unless `careful`, doubtful ones wait until a style is chosen.
     """
     cut, found = partial(cut_strip, pixels), detect(pixels, progress.part(0, 0.7), height)
     likely = np.flatnonzero(found[:, SCORE] > WORTH_READING)
     pairs = read_both_ways(found[likely, :5], cut, progress.part(0.7, 0.95), careful=False)
-    if height:
+    if careful:
         again = [i for i, (word, _) in enumerate(pairs) if word.present > 0.1 and word.certainty * word.present < SURE]
         boxes = np.array([pairs[index][0].box for index in again]).reshape(-1, 5)
         for index, pair in zip(again, read_both_ways(boxes, cut, progress.part(0.95, 1), careful=True), strict=True):

@@ -121,7 +121,7 @@ class Recogniser:
             matrix = np.c_[np.eye(2) * self.scale[piece], WINDOW / 2 - self.xy[piece] * self.scale[piece]]
             top, left = cell // across * pitch, cell % across * pitch
             mosaic[top : top + WINDOW, left : left + WINDOW] = self.page.render(matrix, WINDOW, WINDOW)
-        for label in read_words(mosaic, progress, height=16)[0]:
+        for label in read_words(mosaic, progress, height=16, careful=True)[0]:
             col, row = (label.box[:2] // pitch).astype(int)
             if 0 <= col < across and 0 <= row * across + col < len(chosen) and label.box[HEIGHT] > 11:
                 piece = chosen[row * across + col]

@@ -12,7 +12,7 @@ class Glyphs:
     """`bearings` (n, 2) is the room that the font leaves before and after each glyph's ink, in digit heights.
 
     `owner` is the page object that draws the glyph. `looks` (n, 2) is stroke weight and slant, where no `font` is
-    named. `reversible` marks a glyph that may as well be upside down.
+    named. `reversible` marks a glyph that may as well be upside down, and `spaced` one that a space follows.
     """
 
     character: Array
@@ -25,6 +25,7 @@ class Glyphs:
     certainty: Array
     visible: Array
     reversible: Array
+    spaced: Array
 
     def __len__(self) -> int:
         return len(self.character)

@@ -34,7 +34,8 @@ def characters(page: PdfPage, which: Array, rows: Array) -> tuple[Array, Array, 
     text object lies level and large on a row of its own.
     """
     objects = page.objects
-    moved = np.r_[objects.handle[which], objects.forms]
+    # Inner forms come first, because a form works out its bounds from what it holds when its matrix is set.
+    moved = np.r_[objects.handle[which], objects.forms[::-1]]
     original = own_matrices(moved)
     pdfium.set_matrices(moved, np.r_[rows, np.tile(np.eye(3), (len(objects.forms), 1, 1))])
     rotation = page.page.get_rotation()
@@ -120,6 +121,7 @@ def find_text(page: PdfPage) -> tuple[Glyphs, Array, Probes]:
         certainty=usable.astype(float),
         visible=np.ones(len(box), bool),
         reversible=np.zeros(len(box), bool),
+        spaced=np.r_[~inked[1:], False][: len(inked)][inked],
     )
     u, v = (grid.reshape(1, 9, 1) for grid in np.meshgrid([0.2, 0.5, 0.8], [0.15, 0.5, 0.85]))
     x, y = (

@@ -21,6 +21,8 @@ class Choice:
     doubt: str = ""
     advice: str = ""
     settled: bool = True
+    examples_found: int = 0
+    rivals: tuple[Style, ...] = ()
 
 
 def naming(styles: list[Style]) -> str:
@@ -41,7 +43,7 @@ def by_behaviour(styles: list[Style], why: str, hinted: bool = False) -> Choice:
         return Choice([best], why, "no label style behaves like building numbers", advice, settled=False)
     if rivals:
         names = " and ".join(style.id for style in [best, *rivals])
-        return Choice([best], why, f"styles {names} are about equally likely", advice)
+        return Choice([best], why, f"styles {names} are about equally likely", advice, rivals=tuple(rivals))
     return Choice([best], why)
 
 
@@ -70,6 +72,7 @@ def by_examples(styles: list[Style], examples: tuple[str, ...]) -> Choice:
             f"None of the EXAMPLES ({', '.join(examples)}) was found on the map. Type them exactly as printed, "
             f"or run with {naming(styles[:3]) or 'no EXAMPLES'}."
         )
+    choice.examples_found = len(examples) - len(left)
     if left:
         choice.advice += f" Not found in the chosen style: {', '.join(sorted(left))}."
         if 2 * len(left) > len(examples):
@@ -77,7 +80,18 @@ def by_examples(styles: list[Style], examples: tuple[str, ...]) -> Choice:
     return choice
 
 
-def in_ink(styles: list[Style], ink: tuple[int, int, int]) -> list[Style]:
+def same_look(a: Style, b: Style) -> bool:
+    return a.font == b.font and abs(np.log(a.height / b.height)) < 0.07 and abs(a.ink - b.ink).max() < 35
+
+
+def by_likeness(styles: list[Style], model: Style) -> Choice:
+    """Take the style that looks like one chosen on another page."""
+    alike = [style for style in styles if same_look(style, model) and style.score > -np.inf]
+    advice = "" if alike else "No numbers on this page look like the EXAMPLES."
+    return Choice(alike[:1], "it looks like the EXAMPLES on another page", advice=advice)
+
+
+def in_ink(styles: list[Style], ink: tuple[int, ...]) -> list[Style]:
     distance = np.array([np.linalg.norm((style.ink - ink) @ OPPONENT.T * [0.6, 1, 1]) for style in styles])
     named = np.array([colour_name(style.ink) == colour_name(np.array(ink)) for style in styles], bool)
     possible = (distance < 50) | named
@@ -88,8 +102,10 @@ def in_ink(styles: list[Style], ink: tuple[int, int, int]) -> list[Style]:
     return [style for style, far in zip(styles, distance, strict=True) if far <= distance[possible].min() + slack]
 
 
-def choose(styles: list[Style], options: Options) -> Choice:
-    """Follow STYLE, or else EXAMPLES and INK, or else take the style that behaves most like building numbers."""
+def choose(styles: list[Style], options: Options, model: Style | None) -> Choice:
+    """Follow a `model` from another page, or STYLE, or EXAMPLES and INK, or else how the styles behave."""
+    if model:
+        return by_likeness(styles, model)
     if options.style_ids:
         known = {style.id: style for style in styles}
         if unknown := [name for name in options.style_ids if name not in known]:

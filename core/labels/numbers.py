@@ -16,8 +16,9 @@ from .context import settle_all
 UNREADABLE = 0.12
 SLOPE, SHIFT = 1.0, 0.0
 """Calibration of the pixel route in log odds, fitted by benchmarks/calibration.py."""
-ODD_NUMBER = re.compile(r"(?!.*[^\W\d]{3})(?=.*\d).{1,12}")
-"""A short text with a digit and no word in it, which may be a number in a form that we don't know."""
+ODD_NUMBER = re.compile(r"(?!.*[^\W\d]{3})(?=.*\d).{1,12}|\d+[A-Za-z]?\b.{1,60}")
+"""A short text with a digit and no word in it, or any that starts with a number: `101 Rear` may be an address."""
+DATE_OR_PHONE = re.compile(r"\d{3}-\d{4}|\d{3}-\d{3}-\d{4}|\d+([-/.])\d{1,2}\1\d{2,4}")
 
 
 def calibrated(confidence: float) -> float:
@@ -31,7 +32,8 @@ def part_run_together(numbers: list[Label]) -> list[Label]:
     if len(values) < 20:
         return numbers
     lengths, parted = Counter(map(len, values)), []
-    usual, largest = np.quantile([(len(text), int(text[:9])) for text in values], 0.95, axis=0)
+    ordinary = [text for text in values if len(text) < 2 * max(np.median(list(lengths.elements())), 2.5)]
+    usual, largest = np.quantile([(len(text), int(text[:9])) for text in ordinary], 0.95, axis=0)
     for label in numbers:
         text, parts = label.text, [label]
         if text.isdecimal() and len(text) >= max(usual + 2, 4):
@@ -60,12 +62,14 @@ def flag_small(numbers: list[Label], progress: Progress) -> None:
                 label.doubt("digits under 10 pixels tall: rescan at a higher resolution", at_most=1)
 
 
-def numbers_of(choice: Choice, labels: list[Label], pattern: re.Pattern[str] | None, progress: Progress) -> list[Label]:
+def numbers_of(choice: Choice, pattern: re.Pattern[str] | None, progress: Progress) -> list[Label]:
     """Return the labels that become rows, from the top of the page down. One that can't be read loses its text."""
     numbers = []
     for style in choice.styles:
         own = [label for label in style.labels if label.frame is not None]
         settle_all(own)
+        if (outside := sum(label.frame is None and is_number(label.text) for label in style.labels)) > 8:
+            progress.warn(f"{outside} numbers in style {style.id} lie in the margin, and were left out.")
         for label in own:
             if label.present < 0.4:
                 continue
@@ -85,6 +89,11 @@ def numbers_of(choice: Choice, labels: list[Label], pattern: re.Pattern[str] | N
             numbers.append(label)
     numbers = part_run_together(numbers)
     flag_small(numbers, progress)
+    dated = [label for label in numbers if DATE_OR_PHONE.fullmatch(label.text)]
+    for label in dated if len(dated) < 0.1 * len(numbers) and not pattern else ():
+        label.doubt("looks like a date or a phone number")
+    if pattern and choice.styles and not numbers:
+        progress.warn(f"PATTERN matches none of the numbers, such as {', '.join(choice.styles[0].samples(3))}.")
     if choice.doubt:
         for label in numbers:
             label.doubt(choice.doubt, at_most=1)

@@ -49,11 +49,15 @@ def links(glyphs: Glyphs, method: str) -> tuple[Array, Array]:
         for side, sign in enumerate((-1, 1))
     )
     first, second = neighbours(ends, 0.75 * height, starts, most=4)
+    if len(box):
+        run = np.flatnonzero((np.diff(glyphs.owner) == 0) & (np.hypot(*(starts[1:] - ends[:-1]).T) < 1.6 * height[1:]))
+        first, second = np.divmod(np.union1d(first * len(box) + second, run * (len(box) + 1) + 1), len(box))
     gap, drop = (part / height[first] for part in offsets(np.c_[ends, box[:, 2:]][first], starts[second]))
     turn, growth = abs(wrap(box[second, ANGLE] - box[first, ANGLE])), np.log(height[second] / height[first])
     ink, digit, letter = ink_keys(glyphs.ink), np.char.isdigit(glyphs.character), np.char.isalpha(glyphs.character)
     fits = (first != second) & (ink[first] == ink[second]) & (turn < 0.6) & (abs(growth) < 0.55) & (abs(drop) < 0.45)
     fits &= offsets(box[first], box[second, :2])[0] > 0.1 * height[first]
+    fits &= ~glyphs.spaced[first] | (gap < 0.05)
     in_order, one_object = abs(second - first) == 1, glyphs.owner[first] == glyphs.owner[second]
     digits, letters = digit[first] & digit[second], letter[first] & letter[second]
     font = np.unique(glyphs.font.astype(str), return_inverse=True)[1]
@@ -77,6 +81,10 @@ def links(glyphs: Glyphs, method: str) -> tuple[Array, Array]:
         exact &= (abs(growth[pairs]) < 0.12) & (gap[pairs] > -WORD_GAP)
         if len(tight) >= 8 and one_object[tight].mean() > 0.9:
             exact &= (abs(drop[pairs]) < 0.005) & (abs(gap[pairs] - tracking) < 0.15) & (method == "text")
+        # The glyphs of a bent label still meet end to end, which those of two labels at different angles do not.
+        exact |= (
+            (turn[pairs] > 0.04) & (np.hypot(gap[pairs] - tracking, drop[pairs]) < 0.12) & (abs(growth[pairs]) < 0.06)
+        )
         # Names bend along their streets, and a suffix may be small or raised.
         loose = letters[pairs] | (one_object[pairs] & (abs(drop[pairs]) < 0.3))
         loose |= ~digit[second[pairs]] & ((growth[pairs] < -0.05) | (method == "curves"))

@@ -1,13 +1,15 @@
 """Tell a page's main map from its insets and its margin."""
 
+from itertools import starmap
+
 import numpy as np
 import shapely
 
 from ..boxes import Array
-from .page import Page
+from .page import Page, Rect
 from .rules import Rectangle, Rule, find_rectangles
 
-FEWEST_IN_SIDE_MAP = 5
+FEWEST_IN_SIDE_MAP = 3
 PLAIN_RULE = 255
 """The weight of a black line one pixel wide, which stands in for the border of a main map that has none."""
 
@@ -20,7 +22,7 @@ def overlap(a: shapely.Polygon, b: shapely.Polygon) -> float:
 def is_inset(box: Rectangle, main: Rectangle, rules: list[Rule]) -> bool:
     """Say whether a rectangle inside the main map is a map of its own, and not a city block or a large building.
 
-    An inset is ruled as heavily as the main map, or sits in its corner, and few other lines are ruled so.
+    An inset is ruled as heavily as the main map, or sits at its edge, and few other lines are ruled so.
     """
     left, top, right, bottom = (side.at for side in box.sides)
     size = main.sides[3].at - main.sides[1].at
@@ -34,13 +36,28 @@ def is_inset(box: Rectangle, main: Rectangle, rules: list[Rule]) -> bool:
     heavy = weight > 0.6 * (neatline if 40 < neatline < np.inf else PLAIN_RULE)
     cornered = (near[0] or near[2]) and (near[1] or near[3])
     peers = [rule for rule in rules if rule.weight > 0.75 * weight and rule.stop - rule.start < 0.8 * size]
-    return bool(heavy or cornered) and sum(rule.stop - rule.start for rule in peers) < 4 * sum(lengths)
+    touching = len(own) < 4 and weight > 0.3 * min(neatline, 2 * PLAIN_RULE)
+    large = box.outline.area > 0.015 * main.outline.area
+    return (
+        bool(cornered or touching or (heavy and (large or any(near))))
+        and (heavy or large)
+        and sum(rule.stop - rule.start for rule in peers) < 4 * sum(lengths)
+    )
 
 
-def find_frames(page: Page, numbers: Array) -> list[shapely.Polygon]:
+def is_neatline(box: Rectangle, whole: Rectangle, rules: list[Rule]) -> bool:
+    """Say whether a rectangle fills much of the page and is ruled about as heavily as any line on it."""
+    heaviest = np.quantile([rule.weight for rule in rules], 0.9)
+    return box.outline.area > 0.55 * whole.outline.area and min(side.weight for side in box.sides) > max(
+        0.6 * heaviest, 40
+    )
+
+
+def find_frames(page: Page, numbers: Array, blanks: list[Rect]) -> list[shapely.Polygon]:
     """Return the outlines of the page's maps, the main one first. `numbers` (n, 2) is where its commonest are.
 
     The main map is the smallest ruled rectangle that leaves only a few numbers in the margin, or else the page.
+    In a PDF, one of the `blanks` that has numbers on it is an inset too, with or without a border.
     """
     boxes, rules, whole = find_rectangles(page.overview())
     boxes.sort(key=lambda box: box.outline.area)
@@ -55,7 +72,12 @@ def find_frames(page: Page, numbers: Array) -> list[shapely.Polygon]:
     for index, main in enumerate(boxes):
         if main.outline.area > 0.2 * whole.outline.area and inside[index].sum() >= 0.3 * len(numbers):
             beside = side_maps(main)
-            if (~inside[[index, *beside]].any(0)).sum() <= min(8 + 0.01 * len(numbers), 0.4 * len(numbers)):
+            few = (
+                0.3 * len(numbers)
+                if is_neatline(main, whole, rules)
+                else min(8 + 0.01 * len(numbers), 0.4 * len(numbers))
+            )
+            if (~inside[[index, *beside]].any(0)).sum() <= max(few, min(8, 0.4 * len(numbers))):
                 break
     else:
         main, beside = whole, np.empty(0, int)
@@ -63,7 +85,10 @@ def find_frames(page: Page, numbers: Array) -> list[shapely.Polygon]:
         box for box in boxes if box.outline.area < 0.5 * main.outline.area and overlap(box.outline, main.outline) > 0.9
     ]
     others: list[shapely.Polygon] = []
-    for outline in [*outlines[beside], *(box.outline for box in within[::-1] if is_inset(box, main, rules))]:
+    grounds = [box for box in starmap(shapely.box, blanks) if box.area < 0.5 * main.outline.area]
+    grounds = [box for box in grounds if shapely.contains_xy(box, *numbers.T).sum() >= FEWEST_IN_SIDE_MAP]
+    insets = [box.outline for box in within[::-1] if is_inset(box, main, rules)]
+    for outline in [*outlines[beside], *insets, *grounds]:
         if all(overlap(other, outline) < 0.1 and overlap(outline, other) < 0.1 for other in others):
             others.append(outline)
     return sorted([main.outline, *others], key=lambda outline: -outline.area)

@@ -1,5 +1,6 @@
 """A page of a PDF, and its rendering."""
 
+import io
 import math
 from functools import cached_property
 from pathlib import Path
@@ -37,6 +38,16 @@ def open_pdf(path: Path) -> pypdfium2.PdfDocument:
     return document
 
 
+def has_typed_notes(page: pypdfium2.PdfPage) -> bool:
+    """Say whether a page has text that was typed on in a viewer, as numbers added since printing are."""
+    notes = np.array(
+        pdfium.each("FPDFPage_GetAnnot", pdfium.address(page.raw), np.arange(raw.FPDFPage_GetAnnotCount(page)))
+    )
+    kinds = pdfium.each("FPDFAnnot_GetSubtype", notes)
+    pdfium.each("FPDFPage_CloseAnnot", notes)
+    return raw.FPDF_ANNOT_FREETEXT in kinds
+
+
 class PdfPage:
     """Readers recolour, hide and move the page's objects in memory; `close` undoes all of that."""
 
@@ -50,7 +61,12 @@ class PdfPage:
     @cached_property
     def page(self) -> pypdfium2.PdfPage:
         try:
-            return self.document[self.number - 1]
+            page = self.document[self.number - 1]
+            if has_typed_notes(page):
+                raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
+                page.close()
+                page = self.document[self.number - 1]
+            return page
         except pypdfium2.PdfiumError as error:
             raise SheetError(f"Page {self.number} of {self.path.name} is damaged. Export the PDF again.") from error
 
@@ -58,7 +74,11 @@ class PdfPage:
     def entries(self) -> pypdf.PageObject:
         """The page's dictionary, which PDFium does not expose."""
         try:
-            return pypdf.PdfReader(self.path).pages[self.number - 1]
+            if raw.FPDF_GetSecurityHandlerRevision(self.document) < 0:
+                return pypdf.PdfReader(self.path).pages[self.number - 1]
+            # pypdf needs another package for AES, which PDFium has already undone.
+            self.document.save(plain := io.BytesIO(), flags=raw.FPDF_REMOVE_SECURITY)
+            return pypdf.PdfReader(plain).pages[self.number - 1]
         except (pypdf.errors.PyPdfError, pypdf.errors.DependencyError, LookupError) as error:
             raise SheetError(
                 f"The structure of {self.path.name} can't be read ({error}). Save a copy from a PDF viewer."

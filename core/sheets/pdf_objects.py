@@ -7,6 +7,7 @@ import numpy as np
 
 from ..boxes import Array
 from . import pdfium
+from .page import Rect
 
 TEXT, PATH, IMAGE, SHADING, FORM = range(1, 6)
 LINE, CURVE, MOVE = range(3)
@@ -70,6 +71,22 @@ class PageObjects:
         changed = np.flatnonzero(active != self.active)
         pdfium.each("FPDFPageObj_SetIsActive", self.handle[changed], active[changed].astype(int))
         self.active = active
+
+    def blanks_between(self, lettering: Array, least_area: float) -> list[Rect]:
+        """Return the large white rectangles painted after some of these objects and before others, as insets are."""
+        paths = self.where(PATH)
+        paths = (
+            paths[(paths > lettering[len(lettering) // 5]) & (paths < lettering[-1])] if len(lettering) else paths[:0]
+        )
+        paths = paths[np.isin(pdfium.each("FPDFPath_CountSegments", self.handle[paths]), (4, 5))]
+        paths = paths[(self.colours(paths) > 245).all(1)]
+        paths = paths[pdfium.read("FPDFPath_GetDrawMode", self.handle[paths], dtype=np.int32, outputs=2)[:, 0] > 0]
+        bounds, found = self.bounds(paths), []
+        for index in np.flatnonzero((bounds[:, 2:] - bounds[:, :2]).prod(1) > least_area)[:50]:
+            corners = np.round(self.path_points(paths[[index]])[0])
+            if len(set(corners.real)) == len(set(corners.imag)) == 2:
+                found.append(tuple(bounds[index].tolist()))
+        return found
 
     def image_areas(self, which: Array) -> tuple[Array, Array]:
         """Return the area that each image covers on the page, and its pixels to a point."""

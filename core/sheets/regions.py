@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from ..boxes import Array
+from ..boxes import Array, corners
 from ..outlines.shapes import Shapes
 from .page import Page
 
@@ -57,9 +57,8 @@ def find_regions(page: Page, numbers: Array) -> list[Shapes]:
     factor = min(scale / picture.scale, 1)
     pixels = evenly_lit(cv2.resize(picture.pixels, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA))
     scale = picture.scale * factor
-    lines = (
-        cv2.morphologyEx(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.MORPH_BLACKHAT, np.ones((5, 5), np.uint8)) > 16
-    )
+    darkest = cv2.min(cv2.min(*(channels := cv2.split(pixels))[:2]), channels[2])
+    lines = cv2.morphologyEx(darkest, cv2.MORPH_BLACKHAT, np.ones((5, 5), np.uint8)) > 16
     # Contours link pixels that touch at a corner, so each line is widened enough to part them.
     areas = outlines(cv2.erode((~lines).view(np.uint8), np.ones((2, 2), np.uint8)), grow=4)
     areas = Shapes(areas.centre - (0.5 - 0.5j), areas.area, areas.spread, areas.stretch).take(areas.fullness > 0.7)
@@ -69,7 +68,9 @@ def find_regions(page: Page, numbers: Array) -> list[Shapes]:
     rows, columns = np.clip(-spots.imag, 0, len(smooth) - 1), np.clip(spots.real, 0, smooth.shape[1] - 1)
     colours = np.median(smooth[rows.astype(int), columns.astype(int)], axis=1)
     sets = []
-    if (fill := common_fill(colours)) is not None:
+    beside = (corners(numbers, margin=0.2).reshape(-1, 2) * scale).astype(int)
+    around = smooth[np.clip(beside[:, 1], 0, len(smooth) - 1), np.clip(beside[:, 0], 0, smooth.shape[1] - 1)]
+    if (fill := common_fill(np.r_[colours, around])) is not None:
         slack = np.clip(0.5 * (250 - fill), 12, 40)
         filled = cv2.inRange(smooth, fill - 1.5 * slack, fill + slack)
         sets += [outlines(cv2.morphologyEx(filled, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)), grow=1)]

@@ -10,8 +10,8 @@ import shapely
 from ..boxes import Array
 from .page import Picture
 
-SHORTEST, MOST_RULES, SLACK, PAD = 0.07, 36, 6, 12
-SMALLEST_AREA = 0.012
+SHORTEST, MOST_RULES, SLACK, PAD = 0.045, 40, 6, 12
+SMALLEST_AREA = 0.004
 
 
 @dataclass
