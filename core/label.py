@@ -24,7 +24,7 @@ def is_number(text: str) -> bool:
 
 def is_strokes(text: str) -> bool:
     """Say whether a text is so simple that dashes, corners and small sheds could spell it."""
-    return text == "0" or not text.strip("17/-")
+    return text == "0" or not text.strip("17lI/-")
 
 
 @dataclass(eq=False)

@@ -50,12 +50,12 @@ def test_every_form_is_read_at_any_angle(tmp_path):
 
 
 def test_no_label_is_cut_or_doubled_at_a_seam():
-    # Digits of 14.4 pixels are searched at half size, so the first seam is at twice the tile's side.
+    # Digits of 14.8 pixels are searched at half size, so the first seam is at twice the tile's side.
     image, font = Image.new("RGB", (1300, 1300), "white"), ImageFont.truetype(UNSEEN_FONT, 21)
     wanted = [str(2345 + 7 * step) for step in range(29)]
     for step, text in enumerate(wanted):
         ImageDraw.Draw(image).text((2 * TILE - 42 + 3 * step, 2 * TILE + 40 * (step - 20)), text, "black", font, "mm")
-    assert sorted(label.text for label in read_words(np.asarray(image), Progress(), height=14.4)[0]) == wanted
+    assert sorted(label.text for label in read_words(np.asarray(image), Progress(), height=14.8)[0]) == wanted
 
 
 def test_digits_under_ten_pixels_are_flagged_with_advice(tmp_path, caplog):

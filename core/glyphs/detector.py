@@ -18,9 +18,9 @@ from .networks import network
 
 SCORE, DIGIT = 5, 6
 TILE, MARGIN, CELL = 448, 40, 8
-BEST_HEIGHT, TALLEST, LEVEL_STEP = 7.2, 15.0, 2.5
+BEST_HEIGHT, TALLEST, LEVEL_STEP = 7.4, 15.0, 2.5
 SMALLEST_PROMISED = 10.0
-LOWEST_SCORE = 0.1
+LOWEST_SCORE = 0.14
 
 
 def shrunk(pixels: Array, factor: float) -> Array:
@@ -68,8 +68,8 @@ def detect_level(pixels: Array, progress: Progress) -> Array:
 
 
 def small_numbers(found: Array) -> float | None:
-    """Return the height that all but the smallest sixth of the sure numbers reach."""
-    heights = found[(found[:, SCORE] > 0.45) & (found[:, DIGIT] > 0.7), HEIGHT]
+    """Return the height that all but the smallest sixth of the sure numbers of several digits reach."""
+    heights = found[(found[:, SCORE] > 0.5) & (found[:, DIGIT] > 0.85) & (found[:, LENGTH] > found[:, HEIGHT]), HEIGHT]
     return float(np.quantile(heights, 0.17)) if len(heights) >= 3 else None
 
 

@@ -5,6 +5,8 @@ import numpy as np
 from ..boxes import Array
 
 LUMA = np.array([0.3, 0.55, 0.15], np.float32)
+OPPONENT = np.array([LUMA, [0.5, -0.5, 0], [0.25, 0.25, -0.5]])
+"""From red, green and blue to lightness and two axes of colour."""
 
 
 def likeness(pixels: Array, ground: Array, ink: Array, exactly: bool = False) -> Array:

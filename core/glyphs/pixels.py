@@ -16,12 +16,12 @@ from .strips import cut_strip
 
 REVERSIBLE = re.compile(r"[01689/\- ]+")
 HAS_DIGIT = re.compile(r"\d")
-SURE, WORTH_READING = 0.995, 0.17
+SURE, WORTH_READING = 0.995, 0.35
 
 
 @dataclass
 class Scan:
-    """A picture that was read, and the boxes (n, 5) in its pixels that gave no label but might on a second look."""
+    """A picture that was read, and the detections in its pixels that gave no label but might on a second look."""
 
     picture: Picture
     spare: Array
@@ -36,7 +36,7 @@ def read_both_ways(
 ) -> list[tuple[Word, Word | None]]:
     """Read each box, and also upside down unless it is plainly upright. The likelier way up comes first."""
     words = read(boxes, cut, progress.part(0, 0.7), careful, numeric)
-    unsure = [word.present > 0.1 and (word.upright < 0.98 or REVERSIBLE.fullmatch(word.text)) for word in words]
+    unsure = [word.present > 0.25 and (word.upright < 0.95 or REVERSIBLE.fullmatch(word.text)) for word in words]
     which = np.flatnonzero([bool(flag) for flag in unsure])
     pairs: list[tuple[Word, Word | None]] = [(word, None) for word in words]
     for index, other in zip(
@@ -75,8 +75,9 @@ def without_overlaps(labels: list[Label], scores: Array) -> list[Label]:
     sure = np.array([label.confidence > 0.9 for label in labels], bool) & (scores > 0.4)
     clash = inside & ((alike & parallel) | ~sure[first] | ~sure[second])
     # A reading that spans two sure ones has run them together.
-    parts = np.bincount(first[clash & sure[second]], merit[second[clash & sure[second]]], len(labels))
-    kept = (np.bincount(first[clash & sure[second]], minlength=len(labels)) < 2) | (parts < 0.8 * merit)
+    halves, part = np.zeros((2, len(labels))), clash & sure[second] & (abs(u) > 0.15 * boxes[first, LENGTH])
+    np.maximum.at(halves, ((u[part] > 0).astype(int), first[part]), merit[second[part]])
+    kept = (halves.min(0) == 0) | (halves.sum(0) < 0.9 * merit)
     pairs = [
         (a, b) if (merit[a], a) > (merit[b], b) else (b, a) for a, b in zip(first[clash], second[clash], strict=True)
     ]
@@ -88,12 +89,12 @@ def without_overlaps(labels: list[Label], scores: Array) -> list[Label]:
 def read_words(
     pixels: Array, progress: Progress, height: float | None = None, careful: bool = False
 ) -> tuple[list[Label], Array]:
-    """Return the words of a picture, and the boxes of what may be more, in its pixels.
+    """Return the words of a picture, and the detections that may be more, in its pixels.
 
     `height` is that of their digits, if it is known. Unless `careful`, doubtful ones wait until a style is chosen.
     """
     cut, found = partial(cut_strip, pixels), detect(pixels, progress.part(0, 0.7), height)
-    likely = np.flatnonzero(found[:, SCORE] > WORTH_READING)
+    likely = np.flatnonzero(found[:, SCORE] > (WORTH_READING / 2 if careful else WORTH_READING))
     pairs = read_both_ways(found[likely, :5], cut, progress.part(0.7, 0.95), careful=False)
     if careful:
         again = [i for i, (word, _) in enumerate(pairs) if word.present > 0.1 and word.certainty * word.present < SURE]
@@ -107,7 +108,7 @@ def read_words(
         for word in split_words(as_label(*pair))
     }
     labels = without_overlaps(list(words), found[list(words.values()), SCORE])
-    return labels, np.delete(found[:, :5], [words[label] for label in labels], axis=0)
+    return labels, np.delete(found, [words[label] for label in labels], axis=0)
 
 
 def read_picture(picture: Picture, progress: Progress) -> tuple[list[Label], Scan]:

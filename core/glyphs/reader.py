@@ -19,7 +19,7 @@ from .strips import CLASSES, DIGIT_HEIGHT, FRAME_STEP
 Cutter = Callable[[Array, int], Array]
 """Gives the strip of a given width for a box."""
 CHARACTERS = np.array([GAP, *CLASSES[1:]], object)
-LOOK_ALIKES = [(CLASSES.index(letter), CLASSES.index(digit)) for letter, digit in ("l1", "I1", "O0")]
+LOOK_ALIKES = [(CLASSES.index(letter), CLASSES.index(digit)) for letter, digit in ("l1", "I1")]
 WIDEST, BATCH_COLUMNS, MOST_READINGS = 512, 1536, 6
 
 
@@ -41,7 +41,7 @@ class Word:
 
     def readings(self) -> list[tuple[str, float]]:
         """Return the likeliest texts, with GAP where a text leaves a place empty."""
-        if self.certainty > 0.999:
+        if self.certainty > 0.999 or self.certainty < 0.01 or sum(map(str.isalpha, self.text)) > 3:
             return [("".join(CHARACTERS[self.chances.argmax(1)]), self.certainty)]
         best = [("", 1.0)]
         for row in self.chances:
@@ -104,7 +104,7 @@ def read(
     """Read the word in each box. Without `threads`, only the calling thread cuts strips.
 
     The careful reader is about six times slower than the quick one, and errs less. Where the words are
-    expected to be `numeric`, l, I and O are taken for the digits that they look like.
+    expected to be `numeric`, l and I are taken for 1.
     """
     session = network("careful_reader" if careful else "quick_reader")
     lengths = (boxes[:, LENGTH] / boxes[:, HEIGHT] * DIGIT_HEIGHT).astype(np.float32)

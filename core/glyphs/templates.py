@@ -4,6 +4,7 @@ Lines, hatching and neighbours add ink to a glyph but never take any away. So in
 lacks counts heavily against that character, and ink that it does not explain counts only a little.
 """
 
+import re
 from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
@@ -12,14 +13,14 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..boxes import ANGLE, HEIGHT, Array, along, down, wrap
+from ..boxes import ANGLE, HEIGHT, LENGTH, Array, along, down, wrap
 from ..label import GAP, Label
-from .ink import LUMA, likeness, ranked
+from .ink import LUMA, OPPONENT, likeness, ranked
 from .strips import DIGIT_HEIGHT, cut_strip
 
 SIDE, SLIDE = 24, 1
 FEWEST_COPIES, MOST_COPIES = 3, 30
-TURNS = np.arange(24) * np.pi / 12
+TURNS = np.arange(32) * np.pi / 16
 EXTRA_INK = 0.3
 
 
@@ -34,6 +35,14 @@ class Match(NamedTuple):
     excess: float
 
 
+class Found(NamedTuple):
+    """For each place searched: the box and the text that fit best, and the ink they lack over what is usual."""
+
+    boxes: Array
+    texts: Array
+    lack: Array
+
+
 class SheetFont:
     """`templates` (characters, SIDE, SIDE) go from 0 for ground to 1 for ink. Boxes are in the picture's pixels."""
 
@@ -45,6 +54,9 @@ class SheetFont:
         for label in sure:
             for character, box in zip(label.places, label.glyphs, strict=True):
                 copies[character].append(box)
+        self.pitch_of_one = self.pitch(sure, "1[02-9]|[02-9]1")
+        inks = np.array([label.ink for label in sure]) @ OPPONENT.T
+        self.ink_spread = np.clip(3 * np.median(abs(inks - np.median(inks, axis=0)), axis=0), [14, 6, 6], [30, 16, 16])
         known = sorted(c for c, boxes in copies.items() if len(boxes) >= FEWEST_COPIES and c not in (GAP, " "))
         self.index = {character: place for place, character in enumerate(known)}
         self.templates, usual = np.zeros((len(known), SIDE, SIDE), np.float32), []
@@ -61,6 +73,18 @@ class SheetFont:
         # What nine true glyphs in ten stay under.
         self.usual_lack, self.usual_misfit = np.quantile(lacks, 0.9) + 0.02, np.quantile(misfits, 0.9) + 0.1
 
+    def pitch(self, labels: list[Label], pair: str) -> float:
+        """Return the usual distance in strip pixels between two glyphs that match a pattern, or 0."""
+        found = [
+            label.glyphs[slice(*at.span()), :2] for label in labels[:3000] if (at := re.search(pair, label.places))
+        ]
+        return float(np.median([np.hypot(*(b - a)) for a, b in found]) / self.height * DIGIT_HEIGHT) if found else 0.0
+
+    def off_colour(self, labels: list[Label]) -> Array:
+        """Return how far each label's ink is from the sheet's, in units of how much that varies."""
+        step = (np.array([label.ink for label in labels]).reshape(-1, 3) - self.ink) @ OPPONENT.T
+        return np.asarray(np.linalg.norm(step / self.ink_spread, axis=1))
+
     def patches(self, boxes: Array, side: int) -> Array:
         """Return how much of the sheet's ink each pixel has, in a square around each box at the sheet's size."""
         boxes = np.c_[boxes[:, :HEIGHT], np.full(len(boxes), self.height), boxes[:, ANGLE]]
@@ -70,6 +94,12 @@ class SheetFont:
         ground = ranked(few, abs((few - self.ink) @ LUMA), 0.55, 0.8).mean(1)
         shares = likeness(pixels, ground, np.broadcast_to(self.ink, ground.shape), exactly=True)
         return np.clip(shares, 0, 1).reshape(-1, side, side)
+
+    def has_ink(self, boxes: Array) -> Array:
+        """Say which boxes have any of the sheet's ink near their centre."""
+        steps = np.stack(np.meshgrid(*[np.linspace(-0.45, 0.45, 8) * self.height] * 2), -1).reshape(-1, 2)
+        col, row = np.clip(boxes[:, None, :2] + steps, 0, np.array(self.pixels.shape[1::-1]) - 1).astype(int).T
+        return np.asarray((abs(self.pixels[row, col] - self.ink).max(-1) < 45).sum(0) >= 2)
 
     def misfits(self, patches: Array, places: Array) -> tuple[Array, Array]:
         """Return the ink of each patch's template that it lacks, and that plus some of its extra ink, as shares."""
@@ -107,38 +137,41 @@ class SheetFont:
         lacks, costs = (lack / self.usual_lack).tolist(), (cost - least[places]).tolist()
         clutters = (cost / self.usual_misfit).tolist()
 
+        filled = np.isin(np.arange(len(patches)), places[lack < 2 * self.usual_lack]).tolist()
+
         def judged(text: str, start: int) -> Match:
             rows = [wanted[key] for key in enumerate(text, start) if key in wanted]
             lack, clutter = (max((values[row] for row in rows), default=0) for values in (lacks, clutters))
-            return Match(lack, clutter, sum(costs[row] for row in rows))
+            skipped = sum(filled[place] for place, character in enumerate(text, start) if character == GAP)
+            return Match(lack, clutter, sum(costs[row] for row in rows) + 0.1 * skipped)
 
         return [
             [judged(text, start) for text, _ in label.readings] for start, label in zip(starts, labels, strict=False)
         ]
 
     @cached_property
-    def turned_digits(self) -> Array:
-        centre = ((SIDE - 1) / 2,) * 2
-        digits = [self.templates[place] for character, place in self.index.items() if character.isdigit()]
-        turns = [cv2.getRotationMatrix2D(centre, np.degrees(turn), 1) for turn in TURNS]
-        return np.array([cv2.warpAffine(digit, turn, (SIDE, SIDE)).ravel() for digit in digits for turn in turns])
+    def bank(self) -> dict[str, Array]:
+        """The templates that a search tries."""
+        return {character: self.templates[place] for character, place in self.index.items() if character.isdigit()}
 
-    def search(self, boxes: Array) -> tuple[Array, Array]:
-        """Return the box of the digit that best fits near each centre, at any angle, and its lack over the usual."""
-        found, lack = boxes.copy(), np.zeros(len(boxes))
-        bank = self.turned_digits.reshape(-1, SIDE * SIDE)
-        ink = (bank**2).sum(1) + 1e-6
+    def search(self, boxes: Array) -> Found:
+        """Find the digit that best fits near each box's centre, at any angle."""
+        turns = [cv2.getRotationMatrix2D(((SIDE - 1) / 2,) * 2, np.degrees(turn), 1) for turn in TURNS]
+        turned = [cv2.warpAffine(digit, turn, (SIDE, SIDE)) for digit in self.bank.values() for turn in turns]
+        bank, names = np.reshape(turned, (-1, SIDE * SIDE)), np.array(list(self.bank))
+        ink, found = (bank**2).sum(1) + 1e-6, Found(boxes.copy(), np.full(len(boxes), "", "U2"), np.zeros(len(boxes)))
         for first in range(0, len(boxes) * bool(len(bank)), 64):
-            part = found[first : first + 64]
-            windows = sliding_window_view(self.patches(part, 32), (SIDE, SIDE), axis=(1, 2))[:, 1:-1, 1:-1]
-            windows = windows.reshape(len(part), 49, -1)
+            part = found.boxes[rows := slice(first, first + 64)]
+            windows = sliding_window_view(self.patches(part, 28), (SIDE, SIDE), axis=(1, 2)).reshape(len(part), 25, -1)
             gains = (2 * (windows.reshape(-1, SIDE * SIDE) @ bank.T) - 1.2 * ink).reshape(len(part), -1)
             shift, best = np.divmod(gains.argmax(1), len(bank))
             missing = np.maximum(bank[best] - windows[np.arange(len(part)), shift], 0)
-            lack[first : first + 64] = (missing**2).sum(1) / ink[best] / self.usual_lack
-            rows, columns = (np.array(np.divmod(shift, 7))[..., None] - 3) * self.height / DIGIT_HEIGHT
-            part[:, :2] += along(part[:, ANGLE]) * columns + down(part[:, ANGLE]) * rows
-            part[:, 2:] = np.c_[
-                np.outer(np.full(len(part), self.height), [0.65, 1]), wrap(part[:, ANGLE] + TURNS[best % len(TURNS)])
-            ]
-        return found, lack
+            found.texts[rows], found.lack[rows] = (
+                names[best // len(TURNS)],
+                (missing**2).sum(1) / ink[best] / self.usual_lack,
+            )
+            below, aside = (np.array(np.divmod(shift, 5))[..., None] - 2) * self.height / DIGIT_HEIGHT
+            part[:, :2] += along(part[:, ANGLE]) * aside + down(part[:, ANGLE]) * below
+            part[:, [LENGTH, HEIGHT]] = 0.65 * self.height, self.height
+            part[:, ANGLE] = wrap(part[:, ANGLE] + TURNS[best % len(TURNS)])
+        return found

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import OptionError
+from ..glyphs.ink import OPPONENT
 from ..options import Options
-from .styles import OPPONENT, Style, colour_name
+from .styles import Style, colour_name
 
 CLEAR_LEAD = 1.25
 """How far the best score must be ahead of the next."""

@@ -14,6 +14,8 @@ from ..label import GAP, Label, boxes_of, is_number, is_strokes
 from .behaviour import leading_value
 
 PLAIN = 0.99
+MOST_SWAY = 6.0
+"""How many times likelier than the ink's own choice habits can make another number."""
 STEPS = [0, 1, 2, 3, 4, 6, 12, 30, 80]
 """Upper ends of the bands of difference between two numbers. One more band has all larger differences."""
 BAND_WIDTHS = np.array([1, 2, 2, 2, 2, 4, 12, 36, 100, 800])
@@ -102,8 +104,13 @@ def settle(label: Label, habits: Habits) -> None:
     found: dict[str, Candidate] = {}
     for way in ways:
         setting = habits.way_up(way.box[ANGLE]) if label.turned else 1.0
-        for places, chance in way.readings:
-            weight = chance * setting * habits.prior(label, text := places.replace(GAP, ""))
+        texts = [places.replace(GAP, "") for places, _ in way.readings]
+        priors = np.array([habits.prior(label, text) for text in texts])
+        first = priors[next((index for index, text in enumerate(texts) if is_number(text)), 0)]
+        for (places, chance), text, prior in zip(
+            way.readings, texts, np.minimum(priors, MOST_SWAY * first), strict=True
+        ):
+            weight = float(chance * setting * prior)
             candidate = found.setdefault(text, Candidate(0.0, -1.0, places, way))
             candidate.weight += weight
             if weight > candidate.lead:

@@ -3,10 +3,11 @@
 import numpy as np
 
 from ..boxes import neighbours
+from ..glyphs.ink import OPPONENT
 from ..label import Label, boxes_of, is_strokes
 from .behaviour import leading_value
 from .choice import Choice
-from .styles import OPPONENT, SPREAD, Style
+from .styles import SPREAD, Style
 
 NEAR_VALUE, FEWEST_SURE = 6, 4
 

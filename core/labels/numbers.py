@@ -37,7 +37,7 @@ def part_run_together(numbers: list[Label]) -> list[Label]:
     for label in numbers:
         text, parts = label.text, [label]
         if text.isdecimal() and len(text) >= max(usual + 2, 4):
-            cuts = [cut for cut in range(2, len(text) - 1) if text[cut] != "0" and len(text) < 12]
+            cuts = [cut for cut in range(2, len(text) - 1) if text[cut] != "0" and 4 < len(text) < 12]
             cuts = [cut for cut in cuts if max(int(text[:cut]), int(text[cut:])) < 1.3 * largest]
             if cuts:
                 cut = max(cuts, key=lambda cut: lengths[cut] * lengths[len(text) - cut])

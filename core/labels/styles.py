@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..boxes import HEIGHT, Array
+from ..glyphs.ink import OPPONENT
 from ..glyphs.table import groups
 from ..label import Label, boxes_of, is_number, is_strokes
 
@@ -14,9 +15,8 @@ from ..label import Label, boxes_of, is_number, is_strokes
 SPREAD = {
     "text": np.array([3, 3, 3, 0.015, 1, 1]),
     "curves": np.array([3, 3, 3, 0.025, 0.02, 0.06]),
-    "pixels": np.array([24, 14, 14, 0.04, 0.022, 0.07]),
+    "pixels": np.array([24, 10, 10, 0.04, 0.022, 0.07]),
 }
-OPPONENT = np.array([[0.3, 0.55, 0.15], [0.5, -0.5, 0], [0.25, 0.25, -0.5]])
 HUES = [(15, "red"), (45, "orange"), (70, "yellow"), (165, "green"), (195, "cyan"), (260, "blue"), (330, "purple")]
 
 
@@ -84,8 +84,12 @@ def modes(points: Array, weights: Array) -> Array:
     return np.asarray(number[cell])
 
 
-def gather_strays(points: Array, number: Array) -> Array:
-    """Give each label to the style likeliest to have produced it, so that a large one takes in its own outliers."""
+def gather_strays(points: Array, first: Array, plain: Array) -> Array:
+    """Give each label to the style likeliest to have produced it, so that a large one takes in its own outliers.
+
+    A small style stays apart if it has several `plain` labels, and is far from the one that would take it in.
+    """
+    number = first
     for _ in range(3):
         members = groups(number)
         centres = np.array([np.median(points[own], axis=0) for own in members])
@@ -98,6 +102,10 @@ def gather_strays(points: Array, number: Array) -> Array:
             for own, at, spread in zip(members, centres, np.maximum(spreads, 0.3), strict=True)
         ]
         number = np.argmax(fits, axis=0)
+    for own in groups(first):
+        host = centres[np.bincount(number[own]).argmax()]
+        if plain[own].sum() >= 3 and np.linalg.norm(np.median(points[own[plain[own]]], axis=0) - host) > 3:
+            number[own] = number.max() + 1
     return number
 
 
@@ -112,7 +120,9 @@ def find_styles(labels: list[Label]) -> list[Style]:
             points, np.array([label.legibility * (0.1 if is_strokes(label.text) else 1) + 0.01 for label in members])
         )
         if kind == "pixels":
-            number = gather_strays(points, number)
+            number = gather_strays(
+                points, number, np.array([label.legibility > 0.9 and len(label.text) > 1 for label in members])
+            )
         found += [[members[index] for index in own] for own in groups(number)]
     styles, used = [], Counter[str]()
     for members in sorted(found, key=len, reverse=True):
