@@ -26,8 +26,8 @@ def extract_addresses(
     """Return the building numbers of a PDF, PNG, JPEG or TIFF sheet as points, and write any files asked for.
 
     The options are the Processing parameters in lower case: `pages`, `gcps`, `gcp_dpi`, `gcp_crs`, `transform`,
-    `reference`, `examples`, `ink`, `style`, `pattern`, `area`, `review_below` and `target_crs`. Messages go to the `cartoglyph`
-    logger. Bad input raises CartoglyphError, with the cause and the remedy.
+    `reference`, `examples`, `ink`, `style`, `pattern`, `area`, `review_below` and `target_crs`. Messages go to the
+    `cartoglyph` logger. Bad input raises CartoglyphError, with the cause and the remedy.
 
         points = cartoglyph.extract_addresses("town.png", gcps="town.points", examples="12,14a")
     """

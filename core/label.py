@@ -35,8 +35,8 @@ class Label:
     `ink` is red, green and blue from 0 to 255. `font` is known for PDF text and curves, and `weight` (stroke width
     over digit height) and `slant` for pixels. `turned` is the label read the other way up, while that is open.
     `order` is its place in a PDF's drawing order, and `pixel` the size on the page of the pixels it was read from.
-    `present` is the chance that it is lettering at all. `frame` is None outside the maps, and `anchor` names the place where it was first found.
-    `building` is the id of its polygon in the reference.
+    `present` is the chance that it is lettering at all. `frame` is None outside the maps, and `anchor` names the place
+    where it was first found. `building` is the id of its polygon in the reference.
     """
 
     readings: list[tuple[str, float]]

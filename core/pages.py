@@ -13,9 +13,10 @@ from .survey import Survey, apply_reference, arrange, survey_page
 def require_place(surveys: list[Survey]) -> None:
     """Refuse a sheet none of whose frames could be placed."""
     if not any(frame.transform for survey in surveys for frame in survey.frames):
+        cause = surveys[0].frames[0].note or "no map on it has georeferencing"
         raise PlacementError(
-            f"{surveys[0].page.path.name} could not be placed: {surveys[0].frames[0].note or 'no map on it has georeferencing'}. "
-            "Give a REFERENCE that has this town's footprints, all over the sheet and only once, or control points as GCPS."
+            f"{surveys[0].page.path.name} could not be placed: {cause}. Give control points as GCPS, "
+            "or a REFERENCE that has this town's footprints, all over the sheet and only once."
         )
 
 

@@ -80,8 +80,9 @@ def add_sheet(algorithm: QgsProcessingAlgorithm) -> None:
             optional=True,
             fileFilter="Control points (*.points *.txt *.csv *.xml *.json);;All files (*)",
         ),
-        "A file from the Georeferencer, ArcGIS or Allmaps, for one page. Not needed for a GeoPDF, a GeoTIFF or an image with a "
-        "world file, or if SHEET.pdf.points lies beside the sheet. Points inside an inset place that inset.",
+        "A file from the Georeferencer, ArcGIS or Allmaps, for one page. Not needed for a GeoPDF, a GeoTIFF or "
+        "an image with a world file, or if SHEET.pdf.points lies beside the sheet. "
+        "Points inside an inset place that inset.",
     )
     add(
         algorithm,

@@ -30,7 +30,8 @@ def table(*columns, header="", separator=","):
 
 def aux_xml():
     source, target = ("".join(f"<Double>{v}</Double>" for v in xy.ravel()) for xy in ((PIXELS - 0.5) * [1, -1], WORLD))
-    return f"<PAMDataset><WKT>{UTM.to_wkt('WKT1_ESRI')}</WKT><SourceGCPs>{source}</SourceGCPs><TargetGCPs>{target}</TargetGCPs></PAMDataset>"
+    points = f"<SourceGCPs>{source}</SourceGCPs><TargetGCPs>{target}</TargetGCPs>"
+    return f"<PAMDataset><WKT>{UTM.to_wkt('WKT1_ESRI')}</WKT>{points}</PAMDataset>"
 
 
 def annotation(key="resourceCoords", mask="0,0 2480,0 2480,1748 0,1748", move=0.0):

@@ -76,7 +76,8 @@ def match(sets: list[Shapes], reference: Reference, progress: Progress) -> Outco
             if others and others[0].hits / others[0].tested > EQUALLY_GOOD * best.hits / best.tested:
                 apart = np.median(abs(best(drawn.centre) - others[0](drawn.centre)))
                 return Outcome(problem=f"it fits two places in REFERENCE about equally well, {apart:.0f} m apart")
-            evidence = f"{best.hits} of {best.tested} outlines kept out of the fit match, where {best.chance:.1f} would by chance"
+            evidence = f"{best.hits} of {best.tested} outlines kept out of the fit match"
+            evidence += f", where {best.chance:.1f} would by chance"
             return Outcome(finish(best, sets, reference), evidence=evidence)
     if max(map(len, sets), default=0) < 30:
         return Outcome(problem="it shows too few building outlines to match")

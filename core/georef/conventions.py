@@ -89,7 +89,8 @@ def locate(
     if not is_mirrored(as_given) and not problem(as_given).startswith("a latitude"):
         return as_given
     remedies = {"its map x and y are swapped": replace(as_given, world=points.world[:, ::-1])}
-    remedies |= {"its y counts up from the foot of the page": replace(points, source=way) for way in ways[1:]}
+    if len(ways) > 1:
+        remedies["its y counts up from the foot of the page"] = replace(points, source=ways[1])
     possible = [name for name, way in remedies.items() if not problem(way)]
     if len(possible) == 1:
         progress.warn(f"As saved, {points.name} would mirror the sheet. It was read knowing that {possible[0]}.")

@@ -58,7 +58,7 @@ def sidecar(page: Page, alone: bool) -> Path | None:
 
 
 def as_viewport(points: ControlPoints, page: Page, options: Options, progress: Progress) -> Viewport:
-    """Return a world file, or one of the several maps that a file outlines, as a part of the page with its own place."""
+    """Return a world file, or one of several maps that a file outlines, as a part of the page with its own place."""
     whole = np.asarray(shapely.box(0, 0, *page.size).exterior.coords)[:4]
     if points.maker == "world":
         pixels = from_pixels(points.source, points, page, options.gcp_dpi)

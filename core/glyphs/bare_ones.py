@@ -17,7 +17,7 @@ from .table import groups
 from .templates import SIDE, SLIDE, SheetFont
 
 BAND = 512
-HIDDEN_CHANCE = 0.17
+HIDDEN_CHANCE = 0.3
 """How likely it is, before the neighbours' numbers are known, that a line just where a 1 would stand hides one."""
 
 

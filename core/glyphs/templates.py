@@ -6,7 +6,6 @@ lacks counts heavily against that character, and ink that it does not explain co
 
 import re
 from collections import defaultdict
-from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -149,16 +148,12 @@ class SheetFont:
             [judged(text, start) for text, _ in label.readings] for start, label in zip(starts, labels, strict=False)
         ]
 
-    @cached_property
-    def bank(self) -> dict[str, Array]:
-        """The templates that a search tries."""
-        return {character: self.templates[place] for character, place in self.index.items() if character.isdigit()}
-
     def search(self, boxes: Array) -> Found:
         """Find the digit that best fits near each box's centre, at any angle."""
+        digits = {character: self.templates[place] for character, place in self.index.items() if character.isdigit()}
         turns = [cv2.getRotationMatrix2D(((SIDE - 1) / 2,) * 2, np.degrees(turn), 1) for turn in TURNS]
-        turned = [cv2.warpAffine(digit, turn, (SIDE, SIDE)) for digit in self.bank.values() for turn in turns]
-        bank, names = np.reshape(turned, (-1, SIDE * SIDE)), np.array(list(self.bank))
+        turned = [cv2.warpAffine(digit, turn, (SIDE, SIDE)) for digit in digits.values() for turn in turns]
+        bank, names = np.reshape(turned, (-1, SIDE * SIDE)), np.array(list(digits))
         ink, found = (bank**2).sum(1) + 1e-6, Found(boxes.copy(), np.full(len(boxes), "", "U2"), np.zeros(len(boxes)))
         for first in range(0, len(boxes) * bool(len(bank)), 64):
             part = found.boxes[rows := slice(first, first + 64)]

@@ -82,7 +82,7 @@ def by_examples(styles: list[Style], examples: tuple[str, ...]) -> Choice:
 
 
 def same_look(a: Style, b: Style) -> bool:
-    return a.font == b.font and abs(np.log(a.height / b.height)) < 0.07 and abs(a.ink - b.ink).max() < 35
+    return bool(a.font == b.font and abs(np.log(a.height / b.height)) < 0.07 and abs(a.ink - b.ink).max() < 35)
 
 
 def by_likeness(styles: list[Style], model: Style) -> Choice:

@@ -36,13 +36,13 @@ class Atlas:
 
     def counterparts(self, places: Array, drawn: Shapes, factor: Array | complex, slack: Array | float = 0) -> Array:
         """Return the like shape at each place, or -1. `factor` turns and scales the drawn shapes."""
-        area = drawn.area * abs(factor) ** 2
+        area = drawn.area * np.abs(factor) ** 2
         reach = np.maximum(SLACK_M, 0.08 * np.sqrt(area)) + slack
         distance, near = self.shapes.tree.query(
             plane(places), [1, 2], distance_upper_bound=min(np.max(reach, initial=1), 40)
         )
         near = np.minimum(near, len(self.shapes) - 1)
-        elongation = drawn.elongation * (factor / abs(factor)) ** 2
+        elongation = drawn.elongation * (factor / np.abs(factor)) ** 2
         alike = (distance < reach[..., None]) & (abs(np.log(self.shapes.area[near] / area[..., None])) < 0.4)
         alike &= abs(self.shapes.elongation[near] - elongation[..., None]) < 0.3
         return np.where(alike[..., 0], near[..., 0], np.where(alike[..., 1], near[..., 1], -1))
@@ -121,7 +121,7 @@ def grow(seed: Array, matrix: Array, drawn: Shapes, atlas: Atlas) -> Fit:
     usable[seed] = True
     distance = abs(drawn.centre - drawn.centre[seed].mean())
     radius, passes = distance[seed].max(), 0
-    while (passes := passes + (radius > distance.max())) < 4:
+    while (passes := passes + bool(radius > distance.max())) < 4:
         part = drawn.take(usable & (distance <= (radius := radius * 1.7)))
         found = atlas.counterparts(terms(part.centre) @ matrix, part, turn_and_scale(matrix), 1.5 * (passes < 2))
         if len(np.unique(found)) < 5 or (found >= 0).mean() < LEAST_SHARE / 2:
