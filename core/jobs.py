@@ -9,6 +9,7 @@ from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
+from pyproj import CRS
 
 from .addresses.files import LayerFile
 from .addresses.layer import address_layer, glyph_layer, in_area, label_layer, world_crs
@@ -16,6 +17,7 @@ from .addresses.pictures import write_glyph_folder
 from .errors import OptionError, PlacementError
 from .georef.automatic import few_points
 from .georef.control_points import write_control_points
+from .georef.projection import reproject
 from .georef.transform import apply_matrix
 from .options import Options
 from .pages import survey_frames, survey_pages
@@ -131,6 +133,18 @@ def detect_glyphs(
     return glyphs
 
 
+def save_points(path: Path, survey: Survey, crs: CRS, dpi: float | None) -> None:
+    """Write the control points of every placed frame, in the pixels that reading them back will assume."""
+    to_pixels, parts = np.linalg.inv(survey.page.stored_to_page(dpi)), []
+    for placed in filter(None, (frame.transform for frame in survey.frames)):
+        points = few_points(placed) if placed.is_matched else placed
+        pixels, fitted = (apply_matrix(to_pixels, xy) for xy in (points.page, points.to_page(points.world)))
+        world = reproject(points.world, points.crs, crs)[0]
+        parts.append((pixels, world, fitted - pixels, np.isin(np.arange(len(pixels)), points.used)))
+    pixels, world, misses, enabled = map(np.concatenate, zip(*parts, strict=True))
+    write_control_points(path, pixels, world, misses, enabled, crs)
+
+
 def georeference(sheet: str | os.PathLike[str], options: Options, outputs: Outputs, progress: Progress) -> float:
     """Write one page as a GeoTIFF, and return the root mean square residual of its main map in metres."""
     with job(sheet, options, outputs) as run:
@@ -138,11 +152,7 @@ def georeference(sheet: str | os.PathLike[str], options: Options, outputs: Outpu
         if (main := surveys[0].frames[0].transform) is None:
             raise PlacementError(f"The main map of {page.path.name} is not placed. Add control points that lie in it.")
         if run.gcps:
-            points = few_points(main) if main.is_matched else main
-            to_pixels = np.linalg.inv(page.stored_to_page(options.gcp_dpi))
-            pixels, fitted = (apply_matrix(to_pixels, xy) for xy in (points.page, points.to_page(points.world)))
-            enabled = np.isin(np.arange(len(pixels)), points.used)
-            write_control_points(run.gcps, pixels, points.world, fitted - pixels, enabled, main.crs)
+            save_points(run.gcps, surveys[0], main.crs, options.gcp_dpi)
         run.write_extras(surveys, run.addresses(surveys, progress), progress.part(0.4, 1), numbers=False)
     progress.info(f"Placed by a {main.kind} transform from {main.source}, with a residual of {main.rmse:.2f} m.")
     return main.rmse

@@ -38,7 +38,11 @@ def read_polygons(source: Any, name: str) -> gpd.GeoSeries:
             raise OptionError(f"{name} can't be read ({error}). Give a polygon layer.") from error
     shapes = source.geometry if isinstance(source, gpd.GeoDataFrame | gpd.GeoSeries) else gpd.GeoSeries()
     if isinstance(source, gpd.GeoDataFrame):
-        fields = {str(field).lower(): field for field in source.columns if source[field].notna().all()}
+        fields = {
+            str(field).lower(): field
+            for field in source.columns
+            if source[field].notna().all() and source[field].is_unique
+        }
         if field := next((fields[wanted] for wanted in ID_FIELDS if wanted in fields), None):
             shapes = shapes.set_axis(source[field])
     shapes = shapes[(shapes.geom_type.isin(["Polygon", "MultiPolygon"]) & ~shapes.is_empty).to_numpy()]

@@ -89,11 +89,14 @@ def apply_reference(survey: Survey, reference: Reference, progress: Progress) ->
     if isinstance(page, PdfPage):
         page.reload()
     place_by_reference(page, survey.frames, widest_spread(survey.styles, page), reference, progress)
+    shown = [label for label in dict.fromkeys(survey.labels + survey.numbers) if label.frame is not None]
+    for label, index in zip(shown, frame_of(boxes_of(shown)[:, :2], [f.outline for f in survey.frames]), strict=True):
+        label.frame = int(index) if index >= 0 else label.frame
     for index, frame in enumerate(survey.frames):
         labels = [label for label in survey.numbers if label.frame == index]
         if labels and (transform := frame.transform) and not frame.doubt:
             places = reproject(transform.to_world(boxes_of(labels)[:, :2]), transform.crs, reference.metric)[0]
-            for label, building in zip(labels, reference.ids_at(places), strict=True):
+            for label, building in zip(labels, reference.ids_at(places, frame.unchecked), strict=True):
                 label.building = building
 
 

@@ -32,7 +32,7 @@ class Georeference(Algorithm):
             QgsProcessingParameterFileDestination(
                 "OUTPUT_GCPS", "Control points", "Control points (*.points)", None, True, False
             ),
-            "The main map's control points with their residuals, for the Georeferencer.",
+            "The control points of each frame with their residuals, for the Georeferencer.",
         )
         add_report(self)
         self.addOutput(QgsProcessingOutputNumber("RMSE_M", "Root mean square residual in metres"))

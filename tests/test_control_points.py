@@ -56,6 +56,7 @@ SAVED = {
     "world file": "\n".join(map(str, [0.24, 0.18, 0.18, -0.24, *world(np.array([0.5, 0.5]))])),
     "plain CSV": table(PIXELS, WORLD, header="col,row,x,y\n"),
     "swapped axes": table(WORLD[:, ::-1], PIXELS * [1, -1], header=QGIS),
+    "a point at 0, 0": table(np.r_[WORLD, [[0, 0]]], np.r_[PIXELS, [[300, 600]]] * [1, -1], header=QGIS),
     "y from the foot": table(WORLD, PIXELS * [1, -1] + [0, SIZE[1]], header=QGIS),
     "a blunder": table(np.r_[WORLD, [[523_900, 7_069_000]]], np.r_[PIXELS, [[300, 600]]] * [1, -1], header=QGIS),
 }
@@ -95,7 +96,7 @@ def test_each_map_of_an_annotation_page_keeps_its_own_points(tmp_path):
         ('{"body": 3}', "not a control point file"),
         ("<PAMDataset/>", "0 sets"),
         ("", "not a control point file"),
-        ("#CRS: EPSG:4326\n" + table(DEGREES[:, ::-1], PIXELS, header=QGIS), "swapped or its y counts up"),
+        ("#CRS: EPSG:4326\n" + table(abs(DEGREES), PIXELS * [1, -1], header=QGIS), "x has the wrong sign or"),
     ],
 )
 def test_a_file_that_cannot_be_read_one_way_names_the_cause(tmp_path, text, cause):
@@ -114,3 +115,10 @@ def test_the_points_in_use_are_never_overwritten(tmp_path):
         shutil.copy(path, tmp_path)
     with pytest.raises(CartoglyphError, match="also an input"):
         extract_addresses(tmp_path / SCAN.name, report=tmp_path / f"{SCAN.name}.points")
+
+
+def test_a_similarity_in_degrees_keeps_shapes_true(tmp_path):
+    (path := tmp_path / "two.csv").write_text(table(PIXELS[:2] * [1, -1], DEGREES[:2], header="x,y,lon,lat\n"))
+    points = extract_addresses(TOWN, gcps=path, transform="helmert", target_crs=UTM)
+    expected = world(points[["page_x", "page_y"]].to_numpy() * 150 / 72)
+    assert abs(points.get_coordinates().to_numpy() - expected).max() < 0.1

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 
-from ..boxes import Array
-from ..outlines.alignment import Fit, align, fit_matrix, verify
+from ..boxes import Array, neighbours
+from ..outlines.alignment import Fit, align, fit_matrix, turn_and_scale, verify
 from ..outlines.shapes import Shapes, plane
 from ..progress import Progress
 from ..sheets.page import Page
@@ -16,7 +17,7 @@ from .projection import reproject
 from .reference import Reference
 from .transform import MATCHED, Transform, fit
 
-EQUALLY_GOOD, AGREEING_M = 0.75, 4.0
+EQUALLY_GOOD, AGREEING_M, MOST_FRAMES = 0.75, 4.0, 12
 
 
 @dataclass
@@ -26,6 +27,9 @@ class Outcome:
     transform: Transform | None = None
     problem: str = ""
     evidence: str = ""
+    ambiguous: bool = False
+    foreign: shapely.Polygon | None = None
+    """A part of the frame that fits another place."""
 
 
 def within(regions: list[Shapes], outline: shapely.Geometry) -> list[Shapes]:
@@ -61,11 +65,40 @@ def finish(best: Fit, sets: list[Shapes], reference: Reference) -> Transform:
         found = atlas.counterparts(places, drawn, best.factor)
         pairs = page[found >= 0], plane(atlas.shapes.centre[found[found >= 0]])
         places = fit(kind := simplest_kind(*pairs), *pairs)(page) @ [1, 1j]
-    world = reproject(pairs[1], reference.metric, reference.crs)[0]
-    unit = reference.crs.axis_info[0].unit_conversion_factor
+    world = reproject(pairs[1], reference.metric, crs := reference.crs_at(pairs[1]))[0]
+    unit = crs.axis_info[0].unit_conversion_factor
     # Another projection may be no similarity of this one.
-    kind = kind if reference.crs == reference.metric else simplest_kind(pairs[0], world * unit)
-    return Transform(kind, pairs[0], world, reference.crs, MATCHED)
+    kind = kind if crs == reference.metric else simplest_kind(pairs[0], world * unit)
+    return Transform(kind, pairs[0], world, crs, MATCHED)
+
+
+def foreign_part(best: Fit, drawn: Shapes, reference: Reference, progress: Progress) -> shapely.Polygon | None:
+    """Return the area, if any, whose shapes fit elsewhere: an inset whose border was not noticed."""
+    hit = reference.atlas.counterparts(best(drawn.centre), drawn, best.factor) >= 0
+    near = drawn.tree.query(plane(drawn.centre), min(10, len(drawn)))[1]
+    unmatched = (hit[near].sum(1) <= 1) & ~hit
+    for other in align(drawn.take(unmatched), reference.atlas, progress)[:1]:
+        theirs = (reference.atlas.counterparts(other(drawn.centre), drawn, other.factor) >= 0) & ~hit
+        if np.median(abs(other(drawn.centre[theirs]) - best(drawn.centre[theirs]))) > AGREEING_M:
+            sites = shapely.multipoints(plane(drawn.centre[hit | theirs].conj()))
+            cells = shapely.get_parts(shapely.voronoi_polygons(sites))
+            own = shapely.STRtree(cells).query(shapely.points(plane(drawn.centre[theirs].conj())), "within")[1]
+            return shapely.Polygon(max(shapely.get_parts(shapely.union_all(cells[own])), key=shapely.area).exterior)
+    return None
+
+
+def nearby_shift(drawn: Shapes, places: Array, reference: Reference) -> float | None:
+    """Return the one shift, within 100 m, that lays far more shapes on their like than any other, if there is one."""
+    shapes, factor = reference.atlas.shapes, turn_and_scale(fit_matrix(drawn.centre, places))
+    own, other = neighbours(plane(places), 100, plane(shapes.centre), most=60)
+    alike = abs(np.log(shapes.area[other] / drawn.area[own] / abs(factor) ** 2)) < 0.25
+    alike &= abs(shapes.elongation[other] - drawn.elongation[own] * (factor / abs(factor)) ** 2) < 0.2
+    if alike.sum() < 10:
+        return None
+    shifts = plane(shapes.centre[other] - places[own])[alike]
+    votes = KDTree(shifts).query_ball_point(shifts, 2, return_length=True)
+    rival = votes[np.hypot(*(shifts - shifts[votes.argmax()]).T) > 5].max(initial=0)
+    return float(np.hypot(*shifts[votes.argmax()])) if votes.max() >= max(10, 2.5 * rival) else None
 
 
 def match(sets: list[Shapes], reference: Reference, progress: Progress) -> Outcome:
@@ -75,10 +108,14 @@ def match(sets: list[Shapes], reference: Reference, progress: Progress) -> Outco
             best, *others = fits
             if others and others[0].hits / others[0].tested > EQUALLY_GOOD * best.hits / best.tested:
                 apart = np.median(abs(best(drawn.centre) - others[0](drawn.centre)))
-                return Outcome(problem=f"it fits two places in REFERENCE about equally well, {apart:.0f} m apart")
+                return Outcome(
+                    problem=f"it fits two places in REFERENCE about equally well, {apart:.0f} m apart", ambiguous=True
+                )
             evidence = f"{best.hits} of {best.tested} outlines kept out of the fit match"
             evidence += f", where {best.chance:.1f} would by chance"
-            return Outcome(finish(best, sets, reference), evidence=evidence)
+            return Outcome(
+                finish(best, sets, reference), evidence=evidence, foreign=foreign_part(best, drawn, reference, progress)
+            )
     if max(map(len, sets), default=0) < 30:
         return Outcome(problem="it shows too few building outlines to match")
     return Outcome(problem="its outlines match no place in REFERENCE")
@@ -91,13 +128,18 @@ def disagreement(given: Transform, sets: list[Shapes], reference: Reference, pro
         return np.asarray(reproject(transform.to_world(page), transform.crs, reference.metric)[0] @ [1, 1j])
 
     outcome = match(sets, reference, progress)
+    wrong = "its georeferencing is {:,.0f} m from where its outlines match REFERENCE"
     if found := outcome.transform:
         offset = float(np.quantile(abs(metric(given, found.page) - metric(found, found.page)), 0.9))
-        wrong = f"its georeferencing is {offset:,.0f} m from where its outlines match REFERENCE"
-        return wrong if offset > AGREEING_M else "", ""
+        return wrong.format(offset) if offset > AGREEING_M else "", ""
     placed = [(drawn, metric(given, plane(drawn.centre.conj()))) for drawn in sets if len(drawn) >= 3]
+    for drawn, places in placed:
+        if (shift := nearby_shift(drawn, places, reference)) is not None:
+            return wrong.format(shift) if shift > AGREEING_M else "", ""
     if any(verify(fit_matrix(drawn.centre, places), drawn, reference.atlas).convincing for drawn, places in placed):
         return "", ""
+    if outcome.ambiguous:
+        return "its outlines match REFERENCE, but not where its georeferencing puts them", ""
     if placed and all(reference.atlas.shapes.tree.query(plane(places))[0].min() > 200 for _, places in placed):
         return "its georeferencing puts it where REFERENCE has nothing", ""
     return "", f"its georeferencing could not be checked, for {outcome.problem}"
@@ -118,7 +160,7 @@ def place_by_reference(
 ) -> None:
     """Place each frame that has no transform, and check each that has. `numbers` (n, 5) are the commonest labels."""
     regions = find_regions(page, numbers)
-    for index, frame in enumerate(frames):
+    for index, frame in enumerate(frames):  # The list may grow, by an inset that the matching reveals.
         inner = [other.outline for other in frames if other.outline.area < frame.outline.area]
         sets, name = (
             within(regions, frame.outline.difference(shapely.union_all(inner))),
@@ -127,10 +169,16 @@ def place_by_reference(
         if frame.transform:
             doubt, frame.note = disagreement(frame.transform, sets, reference, progress)
             frame.doubt = doubt or frame.doubt
+            frame.unchecked = bool(frame.note)
             if doubt or frame.note:
                 progress.warn(f"{name}: {doubt or frame.note}." + " Every row of it is flagged." * bool(doubt))
         else:
             outcome = match(sets, reference, progress)
             frame.transform, frame.note = outcome.transform, outcome.problem or outcome.evidence
+            if outcome.foreign and len(frames) < MOST_FRAMES:
+                part = max(shapely.get_parts(outcome.foreign.intersection(frame.outline)), key=shapely.area)
+                frame.doubt = "an inset with no clear border was found, so this may belong to the other map"
+                frames.append(Frame(part, doubt=frame.doubt))
+                progress.warn(f"{name}: part of it fits another place. Every row is flagged, for the border is unsure.")
             progress.info(f"{name} is {'placed' if frame.transform else 'not placed'}: {frame.note}.")
-        progress.reach((index + 1) / len(frames))
+        progress.reach(1 - 0.5 ** (index + 1))

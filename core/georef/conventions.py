@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from pyproj import CRS
 from scipy.spatial import KDTree
 
 from ..boxes import Array
@@ -12,7 +13,7 @@ from ..sheets.page import Page
 from .control_points import ControlPoints
 from .geopdf import Viewport
 from .projection import implausible
-from .transform import Transform, apply_matrix
+from .transform import Transform, apply_matrix, metres
 
 INCHES = 120
 """ArcGIS measures a picture that has a resolution in inches, and no sheet is this many across."""
@@ -52,13 +53,21 @@ def readings(points: ControlPoints, page: Page, own: list[Viewport], dpi: float 
     return [found, found * [1, -1] + [0, page.size[1]]] if downwards and points.maker != "iiif" else [found]
 
 
-def is_mirrored(points: ControlPoints) -> bool:
+def distortion(transform: Transform) -> float:
+    """Return by what share a transform stretches the page more one way than another, on the ground."""
+    turns = np.radians([0, 45, 90, 135])
+    ends = transform.to_world(transform.page.mean(0) + np.c_[np.cos(turns), np.sin(turns)])
+    lengths = metres(ends, transform.to_world(np.tile(transform.page.mean(0), (4, 1))), transform.crs)
+    return float(lengths.max() / lengths.min() - 1)
+
+
+def is_mirrored(source: Array, world: Array, crs: CRS) -> bool:
     """Say whether most small triangles of points turn the wrong way. Large ones may span a map and its inset."""
-    if len(points.source) < 3 or any(axis.direction in ("west", "south") for axis in points.crs.axis_info):
+    if len(source) < 3 or any(axis.direction in ("west", "south") for axis in crs.axis_info):
         return False
-    near = KDTree(points.source).query(points.source, min(4, len(points.source)))[1]
+    near = KDTree(source).query(source, min(4, len(source)))[1]
     turns = []
-    for xy in (points.source, points.world):
+    for xy in (source, world):
         sides = (xy[near[:, 1:]] - xy[near[:, :1]]) @ [1, 1j]
         turns.append(np.sin(np.angle(sides * np.roll(sides, 1, axis=1).conj())))
     # The page's y runs down and the world's up, so true triangles turn opposite ways.
@@ -77,25 +86,33 @@ def locate(
             remedy = f"Give the resolution at which they were picked as GCP_DPI: it was at least {least:.0f}."
         raise PlacementError(f"Some control points in {points.name} lie outside {page.path.name}. {remedy}")
     as_given = replace(points, source=ways[0])
+    # One mistyped point must not decide how all are read.
+    sound = Transform("affine", ways[0], points.world, points.crs, points.name).without_blunders().used
 
-    def problem(way: ControlPoints) -> str:
-        if way.crs.is_geographic and abs(way.world[:, 1]).max(initial=0) > 90:
-            return "a latitude is over 90°"
-        try:
-            return implausible(Transform("affine", way.source, way.world, way.crs, way.name))
-        except np.linalg.LinAlgError:
-            return ""
+    def fitted(way: ControlPoints) -> Transform | None:
+        """Return a reading's fit, if it is one that a real map could have."""
+        transform = Transform("affine", way.source[sound], way.world[sound], way.crs, way.name)
+        if way.crs.is_geographic and abs(transform.world[:, 1]).max() > 90:
+            return None
+        return None if np.isinf(transform.rmse_if_any()) or implausible(transform) else transform
 
-    if not is_mirrored(as_given) and not problem(as_given).startswith("a latitude"):
+    off_the_globe = points.crs.is_geographic and abs(points.world[sound, 1]).max(initial=0) > 90
+    if not off_the_globe and not is_mirrored(ways[0][sound], points.world[sound], points.crs):
         return as_given
     remedies = {"its map x and y are swapped": replace(as_given, world=points.world[:, ::-1])}
     if len(ways) > 1:
         remedies["its y counts up from the foot of the page"] = replace(points, source=ways[1])
-    possible = [name for name, way in remedies.items() if not problem(way)]
+    area = points.crs.area_of_use
+    for axis, signs in enumerate(([-1, 1], [1, -1])):
+        if not area or area.east - area.west > 90 or points.world[sound, axis].max() < 0:
+            remedies[f"its map {'xy'[axis]} has the wrong sign"] = replace(as_given, world=points.world * signs)
+    possible = {name: distortion(transform) for name, way in remedies.items() if (transform := fitted(way))}
+    possible = {name: own for name, own in possible.items() if own < min(possible.values()) + 0.04}
     if len(possible) == 1:
-        progress.warn(f"As saved, {points.name} would mirror the sheet. It was read knowing that {possible[0]}.")
-        return remedies[possible[0]]
+        [name] = possible
+        progress.warn(f"As saved, {points.name} would mirror the sheet. It was read knowing that {name}.")
+        return remedies[name]
     raise PlacementError(
-        f"{points.name} would mirror the sheet: {' or '.join(possible) or 'a coordinate has the wrong sign'}. "
+        f"{points.name} would mirror the sheet: {' or '.join(possible) or 'some points are wrong or exchanged'}. "
         "Save it with the easting or longitude as mapX, and with sourceY negative, from the top of the page."
     )

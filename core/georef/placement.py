@@ -30,6 +30,8 @@ class Frame:
     transform: Transform | None = None
     doubt: str = ""
     note: str = ""
+    unchecked: bool = False
+    """Whether a reference was given that could not confirm the transform."""
 
 
 @dataclass
@@ -152,6 +154,12 @@ def apply_points(frames: list[Frame], points: ControlPoints, kind: str, progress
         frames[0].transform, frames[0].doubt = fit_points(points, own, kind), ""
 
 
+def falls_short(points: Array, outline: shapely.Polygon) -> bool:
+    """Say whether points look like a set spread over a frame, but shrunk towards the page's top left corner."""
+    low, high = points.min(0) / outline.bounds[2:], points.max(0) / outline.bounds[2:]
+    return bool(high.max() < 0.76 and (low < 0.35 * high).all() and np.ptp(high) < 0.2)
+
+
 def place(
     page: Page, outlines: list[shapely.Polygon], evidence: Evidence, kind: str, progress: Progress
 ) -> list[Frame]:
@@ -169,8 +177,12 @@ def place(
                 )
             if transform.rmse > max(WORST_RMSE_M, 3 * transform.noise):
                 frame.doubt = f"the georeferencing misses its own points by {transform.rmse:.0f} m"
-            if index == 0 and page.unit == "pt" and len(transform.rows) and (transform.page / page.size).max() < 0.52:
-                frame.doubt = "all control points are in the page's top left quarter, so GCP_DPI may be too high"
+            if index == 0 and page.unit == "pt" and len(transform.rows) and falls_short(transform.page, frame.outline):
+                frame.doubt = "the control points stop short of the map's right and foot, so GCP_DPI may be too high"
+            if len(transform.rows) == 2:
+                progress.warn(
+                    f"Two control points can't be checked against each other. Add more to {transform.source}."
+                )
             frame.doubt = frame.doubt or implausible(transform)
             if frame.doubt:
                 progress.warn(f"Page {page.number}, frame {index}: {frame.doubt}. Check it, or give other GCPS.")

@@ -56,8 +56,14 @@ def apply_matrix(matrix: Array, points: Array) -> Array:
     return np.asarray(moved[:, :2] / moved[:, 2:])
 
 
-def fit(kind: str, source: Array, target: Array) -> Mapping:
+def fit(kind: str, source: Array, target: Array, crs: CRS | None = None) -> Mapping:
     """Return the least-squares mapping of a kind, or raise LinAlgError if the points do not fix one."""
+    if crs and crs.is_geographic and len(target):
+        # A degree of longitude is shorter than one of latitude, which a similarity must not be left to absorb.
+        latitude = np.radians(np.median(target[:, 1]))
+        aspect = np.array([np.cos(latitude) * (1 + 0.0067 * np.cos(latitude) ** 2), 1])
+        flat = fit(kind, source, target * aspect)
+        return lambda points: flat(points) / aspect
     start, end = source.mean(0), target.mean(0)
     unit, reach = np.linalg.norm(source - start, axis=1).mean(), np.linalg.norm(target - end, axis=1).mean()
     if len(source) < FEWEST[kind] or not unit or not reach:
@@ -94,7 +100,7 @@ def held_out_errors(kind: str, page: Array, world: Array, crs: CRS) -> Array:
     errors = np.full(len(page), np.inf)
     for index in range(len(page)):
         try:
-            guess = fit(kind, np.delete(page, index, 0), np.delete(world, index, 0))(page[[index]])
+            guess = fit(kind, np.delete(page, index, 0), np.delete(world, index, 0), crs)(page[[index]])
             errors[index] = metres(guess, world[[index]], crs)[0]
         except np.linalg.LinAlgError:
             continue
@@ -125,14 +131,14 @@ class Transform:
                 f"Too few control points: {source} has {len(page)} enabled on this map, and TRANSFORM={kind} needs "
                 f"{FEWEST[needed]}. Add more, spread over the map, or choose a simpler TRANSFORM."
             )
+        transform = cls(needed, page, world, crs, source, rows).without_blunders()
         try:
-            fit(needed, page, world)
+            fit(needed, page[transform.used], world[transform.used], crs)
         except np.linalg.LinAlgError as error:
             raise PlacementError(
                 f"The control points in {source} are collinear, repeated or too regular to fix TRANSFORM={kind}. "
                 "Add points away from their line, near the corners of the map."
             ) from error
-        transform = cls(needed, page, world, crs, source, rows).without_blunders()
         return transform.simplest() if kind == "auto" else transform
 
     @classmethod
@@ -146,7 +152,7 @@ class Transform:
 
     @cached_property
     def to_world(self) -> Mapping:
-        return fit(self.kind, self.page[self.used], self.world[self.used])
+        return fit(self.kind, self.page[self.used], self.world[self.used], self.crs)
 
     def to_page(self, world: Array) -> Array:
         """Invert the mapping, by refining an affine guess."""
@@ -197,14 +203,14 @@ class Transform:
         while FEWEST[base.kind] + 2 <= len(base.used) <= 200 and len(base.rejected) < len(self.page) / 4:
             trials = [replace(base, rejected=(*base.rejected, int(index))) for index in base.used]
             best = min(trials, key=Transform.rmse_if_any)
-            if not best.residuals[best.rejected[-1]] > 12 * max(best.rmse, best.noise):
+            if np.isinf(best.rmse_if_any()) or best.residuals[best.rejected[-1]] <= 12 * max(best.rmse, best.noise):
                 break
             base = best
         return replace(base, kind=self.kind)
 
     def rmse_if_any(self) -> float:
         try:
-            return self.rmse
+            return self.rmse if np.isfinite(self.rmse) else np.inf
         except np.linalg.LinAlgError:
             return np.inf
 

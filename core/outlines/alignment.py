@@ -1,7 +1,7 @@
 """Find the similarity that lays a drawing's shapes on a reference's, and test it on shapes that played no part.
 
 Pairs of neighbouring shapes that look alike each propose a similarity. Those that also fit the shapes close by are
-grown outwards over half of the drawing's shapes, and the other half is the test.
+grown outwards over at most half of the drawing's shapes, and the rest are the test.
 """
 
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from .shapes import Shapes, plane
 
 MOST_PAIRS, LOOK_ALIKES, CLOSE_BY, MOST_SEEDS = 1500, 12, 10, 40
 SLACK_M = 2.2
-FEWEST_HITS, LEAST_SHARE, LEAST_SPREAD, BY_LUCK = 8, 0.2, 0.45, 1e-10
+FEWEST_HITS, LEAST_SHARE, LEAST_SPREAD, BY_LUCK = 7, 0.2, 0.45, 1e-9
 
 
 @dataclass(frozen=True)
@@ -116,8 +116,8 @@ def seeds(drawn: Shapes, atlas: Atlas) -> list[tuple[Array, Array]]:
 
 
 def grow(seed: Array, matrix: Array, drawn: Shapes, atlas: Atlas) -> Fit:
-    """Refit over ever wider circles of every other shape, then test on the rest."""
-    usable = np.arange(len(drawn)) % 2 == 0
+    """Refit over ever wider circles of some of the shapes, then test on the rest."""
+    usable = np.arange(len(drawn)) % (2 if len(drawn) > 150 else 4) == 0
     usable[seed] = True
     distance = abs(drawn.centre - drawn.centre[seed].mean())
     radius, passes = distance[seed].max(), 0

@@ -12,13 +12,17 @@ from .page import Page
 DIGIT_PIXELS, MOST_PIXELS, SMALLEST = 8.0, 24e6, 60
 
 
-def outlines(mask: Array, grow: int) -> Shapes:
-    """Return the patches of a mask, in pixels with y up, each `grow` pixels longer and wider."""
+def rings_of(mask: Array) -> list[Array]:
+    """Return the outer ring (n, 2) of each patch of a mask that is large enough to be a building."""
     contours, nesting = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    rings = [
+    return [
         c[:, 0] for i, c in enumerate(contours) if nesting[0, i, 3] < 0 and len(c) > 3 and cv2.contourArea(c) > SMALLEST
     ]
-    points = np.concatenate([np.empty((0, 2)), *rings]) + 0.5
+
+
+def described(rings: list[Array], grow: int, shift: float = 0.5) -> Shapes:
+    """Return rings of pixels as shapes with y up, each `grow` pixels longer and wider."""
+    points = np.concatenate([np.empty((0, 2)), *rings]) + shift
     found = Shapes.from_rings(points @ [1, -1j], np.repeat(np.arange(len(rings)), [len(ring) for ring in rings]))
     # A contour runs through the last pixels inside, and the true edge is the middle of the line beyond them.
     sides = np.sqrt(np.maximum(6 * np.array([found.spread + abs(found.stretch), found.spread - abs(found.stretch)]), 1))
@@ -44,8 +48,17 @@ def common_fill(colours: Array) -> Array | None:
     return np.asarray(np.median(few[alike[alike.sum(1).argmax()]], axis=0))
 
 
+def solids(pixels: Array) -> Shapes:
+    """Return the patches that are unlike the ground: fills of any colour, and hatching, but not lone lines."""
+    ground = np.median(pixels[::16, ::16].reshape(-1, 3), axis=0)
+    marked = cv2.morphologyEx(
+        ~cv2.inRange(pixels, ground - 14, ground + 14), cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)
+    )
+    return described(rings_of(cv2.morphologyEx(marked, cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))), grow=0)
+
+
 def find_regions(page: Page, numbers: Array) -> list[Shapes]:
-    """Return sets of shapes on the page, with y up: blocks of fill, filled areas, numbered areas, and all areas.
+    """Return sets of shapes on the page, with y up: the likeliest to be buildings first.
 
     `numbers` (n, 5) are the boxes of the sheet's commonest numbers, whose size says how finely to look.
     """
@@ -60,8 +73,12 @@ def find_regions(page: Page, numbers: Array) -> list[Shapes]:
     darkest = cv2.min(cv2.min(*(channels := cv2.split(pixels))[:2]), channels[2])
     lines = cv2.morphologyEx(darkest, cv2.MORPH_BLACKHAT, np.ones((5, 5), np.uint8)) > 16
     # Contours link pixels that touch at a corner, so each line is widened enough to part them.
-    areas = outlines(cv2.erode((~lines).view(np.uint8), np.ones((2, 2), np.uint8)), grow=4)
-    areas = Shapes(areas.centre - (0.5 - 0.5j), areas.area, areas.spread, areas.stretch).take(areas.fullness > 0.7)
+    rings = rings_of(cv2.erode((~lines).view(np.uint8), np.ones((2, 2), np.uint8)))
+    areas = described(rings, grow=4, shift=0)
+    # Buildings on a parcel's boundary bite into it.
+    large = np.flatnonzero(areas.area > np.median(areas.area)) if rings else []
+    hulls = described([cv2.convexHull(rings[index])[:, 0] for index in large], grow=4, shift=0)
+    areas = areas.take(areas.fullness > 0.7)
     smooth = cv2.medianBlur(pixels, 5)
     axis = np.exp(0.5j * np.angle(areas.stretch)) * np.sqrt(areas.area) * 0.3
     spots = areas.centre[:, None] + axis[:, None] * np.array([1, -1, 0.6j, -0.6j, 1 + 0.6j, -1 - 0.6j, 1 - 0.6j])
@@ -73,11 +90,10 @@ def find_regions(page: Page, numbers: Array) -> list[Shapes]:
     if (fill := common_fill(np.r_[colours, around])) is not None:
         slack = np.clip(0.5 * (250 - fill), 12, 40)
         filled = cv2.inRange(smooth, fill - 1.5 * slack, fill + slack)
-        sets += [outlines(cv2.morphologyEx(filled, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)), grow=1)]
+        sets += [described(rings_of(cv2.morphologyEx(filled, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))), grow=1)]
         sets += [areas.take((abs(colours - fill) < slack).all(1))]
     if len(areas) and len(numbers):
         distance, nearest = areas.tree.query(numbers[:, :2] * [scale, -scale])
         sets.append(areas.take(np.unique(nearest[distance < 0.3 * np.sqrt(areas.area[nearest])])))
-    return [
-        Shapes(s.centre / scale, s.area / scale**2, s.spread / scale**2, s.stretch / scale**2) for s in [*sets, areas]
-    ]
+    sets += [areas, solids(pixels), hulls]
+    return [Shapes(s.centre / scale, s.area / scale**2, s.spread / scale**2, s.stretch / scale**2) for s in sets]
