@@ -139,8 +139,9 @@ def find_pieces(objects: PageObjects, sparse: bool) -> Pieces:
     starts, owner = np.cumsum(counts) - counts, owner[np.unique(piece, return_index=True)[1]]
     centre = np.add.reduceat(points, starts) / counts
     points = points - np.repeat(centre, counts)
-    size = 2 * np.maximum.reduceat(abs(points), starts)
-    intricate = (2 * abs(np.bincount(piece, area)) < 0.21 * np.bincount(piece, perimeter) * size) & (
+    reaches = ((points * np.exp(1j * turn)).real for turn in np.arange(4) * np.pi / 4)
+    size = np.max([np.maximum.reduceat(u, starts) - np.minimum.reduceat(u, starts) for u in reaches], axis=0)
+    intricate = (2 * abs(np.bincount(piece, area)) < 0.23 * np.bincount(piece, perimeter) * size) & (
         counts >= INTRICATE
     )
     source = np.searchsorted(which, owner)

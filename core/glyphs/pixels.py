@@ -74,10 +74,10 @@ def without_overlaps(labels: list[Label], scores: Array) -> list[Label]:
     parallel = abs(wrap(boxes[first, ANGLE] - boxes[second, ANGLE], np.pi)) < 0.3
     sure = np.array([label.confidence > 0.9 for label in labels], bool) & (scores > 0.4)
     clash = inside & ((alike & parallel) | ~sure[first] | ~sure[second])
-    # A reading that spans two sure ones has run them together.
+    # A reading that spans two sure ones has run them together, unless those overlap each other.
     halves, part = np.zeros((2, len(labels))), clash & sure[second] & (abs(u) > 0.15 * boxes[first, LENGTH])
     np.maximum.at(halves, ((u[part] > 0).astype(int), first[part]), merit[second[part]])
-    kept = (halves.min(0) == 0) | (halves.sum(0) < 0.9 * merit)
+    kept = (halves.min(0) == 0) | (halves.sum(0) < 0.9 * merit) | (sure & (halves.sum(0) > 1.1 * merit))
     pairs = [
         (a, b) if (merit[a], a) > (merit[b], b) else (b, a) for a, b in zip(first[clash], second[clash], strict=True)
     ]

@@ -15,7 +15,7 @@ from .pieces import Pieces
 from .pixels import read_words
 from .table import groups, ink_keys
 
-WINDOW, GUTTER, GLYPH_PIXELS = 112, 16, 19.0
+WINDOW, GUTTER, GLYPH_PIXELS = 112, 16, 17.5
 FIRST_ROUND, ROUNDS, MOST_WINDOWS = 80, 3, 2500
 TURNED = dict(zip("69nudpbq", "96unpdqb", strict=True)) | {same: same for same in "081lI-/osxzHNOSXZ"}
 """What a glyph may be when it is upside down."""
@@ -103,7 +103,6 @@ class Recogniser:
                     for other in self.near(piece, WINDOW / 2 - GLYPH_PIXELS):
                         if self.company[other] and abs(math.log(self.scale[other] / self.scale[piece])) < 0.3:
                             expected[self.pieces.shape[other]] += 1
-                            self.tried[other] = True
                     self.tried[piece] = True
         return chosen[-MOST_WINDOWS:]
 
@@ -141,7 +140,7 @@ class Recogniser:
             outline = pieces.outlines[pieces.shape[piece]] * pieces.pose[piece] + pieces.centre[piece]
             u, v = offsets(label.box, np.c_[outline.real, outline.imag])
             mine = np.flatnonzero(free & (reach > u.min() - 0.08 * height) & (reach < u.max() + 0.08 * height))
-            if len(mine) and np.ptp(v) < 1.5 * height:
+            if len(mine) and np.ptp(v) < 1.8 * height:
                 free[mine] = False
                 boxes = posed(label.glyphs[mine] - [*self.xy[piece], 0, 0, 0], 1 / pieces.pose[piece], 0)
                 text = "".join(label.readings[0][0][index] for index in mine)

@@ -25,6 +25,7 @@ WEIGHTS = {
     "hard to read": -6.0,
 }
 NEEDED = 3.0
+ROUND_LENGTH = re.compile(r"(?i)((?:\d?[.,]?\d?5|\d|\d\d0|0[.,]\d)0*) ?(k?m|ft|feet|mi|miles?|(?:kilo)?met[er]{2}s?|)")
 LEADING = re.compile(r"\d{1,9}", re.ASCII)
 
 
@@ -90,10 +91,10 @@ def judge(style: Style, picture: Picture, pattern: re.Pattern[str] | None) -> No
 
 def scale_bars(labels: list[Label]) -> list[Label]:
     """Return the labels of scale bars: a 0, and next to it in line round numbers that grow with their distance."""
-    zeros = [label for label in labels if re.fullmatch(r"0 ?(k?m|ft)?", label.text)]
+    zeros = [label for label in labels if re.fullmatch(r"0 ?(k?m|ft)?", label.text) and np.cos(label.box[ANGLE]) > 0.99]
     boxes, found = boxes_of(labels), []
     for zero in zeros[:200]:
-        u, v = offsets(zero.box * [1, 1, 1, 1, abs(np.sin(zero.box[ANGLE])) > 0.2], boxes[:, :2])
+        u, v = offsets(zero.box * [1, 1, 1, 1, 0], boxes[:, :2])
         height = zero.box[HEIGHT]
         row = np.flatnonzero((abs(v) < 0.4 * height + 0.02 * abs(u)) & (abs(u) < 150 * height) & (abs(u) > height))
         row = row[(abs(np.log(boxes[row, HEIGHT] / height)) < 0.2) & (abs(np.sin(boxes[row, ANGLE])) < 0.1)]
@@ -101,7 +102,7 @@ def scale_bars(labels: list[Label]) -> list[Label]:
         bar, rate = [], 0.0
         for side in (right, left):
             for index in side:
-                start = re.fullmatch(r"(\d+(?:[.,]\d+)?) ?([A-Za-z]*)", labels[index].text, re.ASCII)
+                start = ROUND_LENGTH.fullmatch(labels[index].text)
                 value = float(start[1].replace(",", ".")) if start else 0.0
                 if not start or not value or labels[index].frame != zero.frame:
                     break
@@ -111,6 +112,6 @@ def scale_bars(labels: list[Label]) -> list[Label]:
                 ):
                     break
                 bar.append(labels[index])
-        if len(bar) >= 2 or (bar and re.search("(m|ft|feet|meters|metres)$", bar[0].text, re.IGNORECASE)):
+        if len(bar) >= 2 or (bar and bar[0].text[-1].isalpha() and bar[0].style == zero.style):
             found += [zero, *bar]
     return found

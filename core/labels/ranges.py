@@ -13,7 +13,7 @@ from ..label import Label, boxes_of, is_number
 from ..progress import Progress
 from .phrases import merge
 
-LINK = re.compile(r"(?<![A-Za-z])t[o0](?![A-Za-z])")
+LINK = re.compile(r"(?<![A-Za-z])t[o0]?(?![A-Za-z])")
 
 
 def mend_ranges(labels: list[Label], seen: list[Label], font: SheetFont, progress: Progress) -> list[Label]:
@@ -24,7 +24,7 @@ def mend_ranges(labels: list[Label], seen: list[Label], font: SheetFont, progres
         if (link := LINK.search(label.places)) and abs(np.log(label.box[HEIGHT] / font.height)) < 0.35:
             middle = enclosing(label.glyphs[slice(*link.span())], np.array([0]))[0]
             u, v = offsets(middle, boxes[:, :2])
-            close = (abs(v) < 0.35 * font.height + 0.05 * abs(u)) & (abs(u) - boxes[:, LENGTH] / 2 < 1.7 * font.height)
+            close = (abs(v) < 0.35 * font.height + 0.05 * abs(u)) & (abs(u) - boxes[:, LENGTH] / 2 < 2 * font.height)
             near = np.flatnonzero(close & (abs(np.sin(boxes[:, ANGLE] - middle[ANGLE])) < 0.2))
             if len(near) and not any(set(near) & set(other) for other in members):
                 row = np.c_[boxes[near, :HEIGHT], np.full(len(near), font.height), np.full(len(near), middle[ANGLE])]

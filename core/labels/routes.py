@@ -45,7 +45,12 @@ def flag_beside(labels: list[Label], xy: Array, sizes: Array, inks: Array, reaso
     u, v = (abs(part) / box[first, HEIGHT] for part in offsets(box[first], xy[second]))
     first, second, u, v = (values[np.hypot(u, v) > 0.1] for values in (first, second, u, v))
     size = sizes[second] / box[first, HEIGHT]
-    beside = (u < box[first, LENGTH] / box[first, HEIGHT] / 2 + 0.65) & (v < 0.5) & (size > 0.6) & (size < 2.4)
+    beside = (
+        (u < box[first, LENGTH] / box[first, HEIGHT] / 2 + 0.65)
+        & (v < np.maximum(0.5, 0.6 * size))
+        & (size > 0.6)
+        & (size < 2.4)
+    )
     for number, stray in zip(first[beside], second[beside], strict=True):
         if (numbers[number].ink == inks[stray]).all():
             numbers[number].doubt(reason)
