@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
+import shapely
 
 from .boxes import Array
 from .errors import OptionError
@@ -73,8 +74,9 @@ def arrange(page: Page, found: Lettering, evidence: Evidence, options: Options, 
 
 def refine(survey: Survey, scans: list[Scan], progress: Progress) -> None:
     """Take a second look at each chosen style that was read from pixels."""
+    maps = shapely.union_all([frame.outline for frame in survey.frames])
     for style, scan in product(survey.choice.styles, scans):
-        old, new = look_again(style, survey.styles, scan, progress)
+        old, new = look_again(style, survey.styles, scan, maps, progress)
         gone = set(old)
         for other in survey.styles:
             other.labels = [label for label in other.labels if label not in gone] + new * (other is style)

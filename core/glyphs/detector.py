@@ -68,9 +68,9 @@ def detect_level(pixels: Array, progress: Progress) -> Array:
 
 
 def small_numbers(found: Array) -> float | None:
-    """Return the height that all but the smallest sixth of the sure numbers of several digits reach."""
-    heights = found[(found[:, SCORE] > 0.5) & (found[:, DIGIT] > 0.85) & (found[:, LENGTH] > found[:, HEIGHT]), HEIGHT]
-    return float(np.quantile(heights, 0.17)) if len(heights) >= 3 else None
+    """Return the height to search for: that of most sure numbers, unless a sixth of them are much smaller."""
+    sure = (found[:, SCORE] > 0.5) & (found[:, DIGIT] > 0.85) & (found[:, LENGTH] > found[:, HEIGHT])
+    return float((np.quantile(found[sure, HEIGHT], [0.17, 0.5]) * [1.2, 0.93]).min()) if sure.sum() >= 3 else None
 
 
 def probe(pixels: Array, progress: Progress) -> float:

@@ -10,7 +10,7 @@ from ..boxes import ANGLE, HEIGHT, LENGTH, Array, neighbours, offsets, wrap
 from ..label import Label, boxes_of, split_words
 from ..progress import Progress
 from ..sheets.page import Picture
-from .detector import SCORE, detect
+from .detector import DIGIT, SCORE, detect
 from .reader import Cutter, Word, read
 from .strips import cut_strip
 
@@ -94,7 +94,8 @@ def read_words(
     `height` is that of their digits, if it is known. Unless `careful`, doubtful ones wait until a style is chosen.
     """
     cut, found = partial(cut_strip, pixels), detect(pixels, progress.part(0, 0.7), height)
-    likely = np.flatnonzero(found[:, SCORE] > (WORTH_READING / 2 if careful else WORTH_READING))
+    least = WORTH_READING / 2 if careful else np.where(found[:, DIGIT] > 0.15, WORTH_READING, 1.3 * WORTH_READING)
+    likely = np.flatnonzero(found[:, SCORE] > least)
     pairs = read_both_ways(found[likely, :5], cut, progress.part(0.7, 0.95), careful=False)
     if careful:
         again = [i for i, (word, _) in enumerate(pairs) if word.present > 0.1 and word.certainty * word.present < SURE]

@@ -41,7 +41,7 @@ class Word:
 
     def readings(self) -> list[tuple[str, float]]:
         """Return the likeliest texts, with GAP where a text leaves a place empty."""
-        if self.certainty > 0.999 or self.certainty < 0.01 or sum(map(str.isalpha, self.text)) > 3:
+        if self.certainty > 0.999 or self.certainty < 0.01 or sum(map(str.isalpha, self.text)) > 2:
             return [("".join(CHARACTERS[self.chances.argmax(1)]), self.certainty)]
         best = [("", 1.0)]
         for row in self.chances:
@@ -67,6 +67,9 @@ def decode(boxes: Array, frames: Array, facts: Array, numeric: bool) -> list[Wor
     empty = np.multiply.reduceat(chances[:, 0], starts)
     places = np.add.reduceat(chances, starts) * ((1 - empty) / total)[:, None]
     places[:, 0] = empty
+    # Two numbers run together are a worse mistake than one parted, and the readers are shy of spaces.
+    places[:, CLASSES.index(" ")] *= 4
+    places /= places.sum(1, keepdims=True)
     for letter, digit in LOOK_ALIKES if numeric else ():
         places[:, digit] += 0.9 * places[:, letter]
         places[:, letter] *= 0.1

@@ -32,7 +32,8 @@ def part_run_together(numbers: list[Label]) -> list[Label]:
     if len(values) < 20:
         return numbers
     lengths, parted = Counter(map(len, values)), []
-    ordinary = [text for text in values if len(text) < 2 * max(np.median(list(lengths.elements())), 2.5)]
+    twice = 2 * max(np.median(list(lengths.elements())), 2.5)
+    ordinary = [text for text in values if len(text) < twice]
     usual, largest = np.quantile([(len(text), int(text[:9])) for text in ordinary], 0.95, axis=0)
     for label in numbers:
         text, parts = label.text, [label]

@@ -5,15 +5,26 @@ from functools import partial
 
 import numpy as np
 
-from ..boxes import ANGLE, HEIGHT, LENGTH, Array, enclosing, offsets
+from ..boxes import ANGLE, HEIGHT, LENGTH, Array, along, enclosing, offsets
 from ..glyphs.reader import read
 from ..glyphs.strips import cut_strip
 from ..glyphs.templates import SheetFont
-from ..label import Label, boxes_of, is_number
+from ..label import Label, boxes_of
 from ..progress import Progress
 from .phrases import merge
 
+NUMBER, TO = re.compile(r"\d(?:\0?\d)*[A-Z]?"), re.compile("t\0?o")
 LINK = re.compile(r"(?<![A-Za-z])t[o0]?(?![A-Za-z])")
+
+
+def only(label: Label, pattern: re.Pattern[str]) -> Label | None:
+    """Return the longest run of a label's glyphs that matches a pattern, without what its neighbours added."""
+    found = max(pattern.finditer(label.places), key=lambda match: len(match[0]), default=None)
+    if found is None:
+        return None
+    part = label.part(*found.span())
+    part.readings = [(part.places, float(part.certainties.prod()))]
+    return part
 
 
 def mend_ranges(labels: list[Label], seen: list[Label], font: SheetFont, progress: Progress) -> list[Label]:
@@ -30,11 +41,21 @@ def mend_ranges(labels: list[Label], seen: list[Label], font: SheetFont, progres
                 row = np.c_[boxes[near, :HEIGHT], np.full(len(near), font.height), np.full(len(near), middle[ANGLE])]
                 spans.append(enclosing(row, np.array([0]))[0])
                 members.append(near)
-    replaced, ranges = set(), []
-    words = read(np.reshape(spans, (-1, 5)), partial(cut_strip, font.pixels), progress, careful=True, numeric=True)
-    for near, word in zip(members, words, strict=True):
+    careful = partial(read, cut=partial(cut_strip, font.pixels), progress=progress, careful=True)
+    thirds, owners = [], []
+    for near, word in zip(members, careful(np.reshape(spans, (-1, 5)), numeric=True), strict=True):
         label = word.label()
-        if is_number(label.text) and (found := re.fullmatch(r"\W*(\d(?:.*\w)?)\W*(t\W*o)\W*(\d.*?)\W*", label.places)):
+        if found := re.fullmatch(r"\W*(\d(?:[\d\0]*[\dA-Z])?)[\Wto]+(\d.*?)\W*", label.places):
+            first, last = (label.part(*found.span(group)).box for group in (1, 2))
+            room = (last[:2] - first[:2]) @ along(first[ANGLE]) - (first[LENGTH] + last[LENGTH]) / 2
+            middle = first[:2] + along(first[ANGLE]) * (first[LENGTH] + room) / 2
+            thirds += [first, [*middle, font.height, font.height, first[ANGLE]], last]
+            owners.append(near)
+    # The reader heeds the word that it is pointed at, so each of the three is read by itself.
+    parts, replaced, ranges = [word.label() for word in careful(np.reshape(thirds, (-1, 5)))], set(), []
+    for index, near in enumerate(owners):
+        three = [only(part, pattern) for part, pattern in zip(parts[3 * index :], (NUMBER, TO, NUMBER), strict=False)]
+        if len(words := [word for word in three if word]) == 3:
             replaced |= set(near)
-            ranges.append(merge([label.part(*found.span(group)) for group in (1, 2, 3)]))
+            ranges.append(merge(words))
     return [label for index, label in enumerate(labels) if index not in replaced] + ranges

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import shapely
 
 from ..boxes import ANGLE, HEIGHT, LENGTH, Array, neighbours, offsets
 from ..glyphs.bare_ones import lone_ones, suggest_hidden_ones
@@ -114,6 +115,8 @@ def fits(label: Label, match: Match, colour: float, font: SheetFont, member: boo
     size, chance = abs(np.log(label.box[HEIGHT] / font.height)), number_chance(label)
     if len(label.text) > 1 and not is_strokes(label.text) and match.lack < 1 and chance > 0.9:
         colour = 0  # The templates vouch for its ink, which lines can throw off.
+    if member and label.present > 0.98 and max(match.clutter, colour / 1.5, size / 0.07, match.lack / 6) < 1:
+        return True
     if is_strokes(label.text) or not member:
         slack = (1.5 if member else 1) * (1 if is_strokes(label.text) or len(label.text) < 2 else 1.6)
         return chance > 0.4 and size < 0.06 * slack and max(match.lack / 1.3, match.clutter, colour / 1.5) < 1.3 * slack
@@ -161,10 +164,17 @@ def belongs_elsewhere(labels: list[Label], style: Style, styles: list[Style], fo
     )
 
 
-def look_again(style: Style, styles: list[Style], scan: Scan, progress: Progress) -> tuple[list[Label], list[Label]]:
-    """Return the labels that a second reading replaces or rules out, and those that the style has instead."""
+def look_again(
+    style: Style, styles: list[Style], scan: Scan, maps: shapely.Geometry, progress: Progress
+) -> tuple[list[Label], list[Label]]:
+    """Return the labels that a second reading replaces or rules out, and those that the style has instead.
+
+    Only what lies in the `maps`, on the page, is read again.
+    """
     pixel = 1 / scan.picture.scale
-    originals = [label for other in styles for label in other.labels if label.pixel == pixel]
+    originals = [
+        label for other in styles for label in other.labels if label.pixel == pixel and label.frame is not None
+    ]
     labels = [in_pixels(label, scan) for label in originals]
     members = [label for label in labels if label.style == style.id]
     if not members:
@@ -183,6 +193,7 @@ def look_again(style: Style, styles: list[Style], scan: Scan, progress: Progress
     again = np.flatnonzero(~settled & ~taken & (own | hopeful))
     likely = scan.spare[:, DIGIT] > 0.15
     spare = scan.spare[likely & (abs(np.log(scan.spare[:, HEIGHT] / font.height)) < 0.4), :5]
+    spare = spare[shapely.contains_xy(maps, *(spare[:, :2] * pixel + scan.picture.origin).T)]
     spare = spare[uncovered(spare, boxes[settled | taken])]
     spare = spare[font.has_ink(spare)]
     aligned = own & [
