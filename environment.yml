@@ -17,6 +17,7 @@ dependencies:
   # For tests, sample data and packaging
   - fonttools
   - libgdal-pdf
+  - matplotlib-base
   - mypy
   - pip
   - pytest

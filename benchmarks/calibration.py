@@ -1,4 +1,4 @@
-"""Measure how often pixel readings of each confidence are right, and fit the calibration that would make them agree.
+"""Measure how often pixel readings of each confidence are right.
 
 usage: python -m cartoglyph.benchmarks.calibration FOLDER... [--plot curve.svg]
 """
@@ -10,12 +10,9 @@ from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, logit
 
 from .. import extract_addresses
 from ..core.boxes import Array
-from ..core.labels.numbers import SHIFT, SLOPE
 from .run import options_for
 from .scoring import score
 
@@ -30,17 +27,6 @@ def outcomes(folder: Path) -> Array:
         result = score(points, gpd.read_file(sheet.with_name("truth.geojson")))
         found.append(np.c_[points["confidence"], result.right][result.counted])
     return np.concatenate(found)
-
-
-def refit(confidence: Array, right: Array) -> tuple[float, float]:
-    """Return the SLOPE and SHIFT that best fit these outcomes, which were had with the present ones."""
-    raw = (logit(np.clip(confidence, 1e-4, 1 - 1e-4)) - SHIFT) / SLOPE
-
-    def loss(line: Array) -> float:
-        return -float(np.log(expit((line[0] * raw + line[1]) * (2 * right - 1))).sum())
-
-    slope, shift = minimize(loss, [1, 0], method="Nelder-Mead").x
-    return slope, shift
 
 
 def plot(curves: dict[str, Array], path: Path) -> None:
@@ -65,7 +51,7 @@ if __name__ == "__main__":
         confidence, right = outcomes(folder).T
         bands = [(confidence >= low) & (confidence < high) for low, high in pairwise(BANDS)]
         curves[folder.name] = np.array([(confidence[b].mean(), right[b].mean(), b.sum()) for b in bands if b.any()]).T
-        print(f"{folder.name}: the best fit is SLOPE, SHIFT = {'{:.2f}, {:.2f}'.format(*refit(confidence, right))}")
+        print(folder.name)
         for stated, share, count in curves[folder.name].T:
             print(f"  confidence {stated:.4f}: {share:.4f} right of {count:.0f}")
     if options.plot:

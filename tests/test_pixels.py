@@ -9,7 +9,7 @@ from cartoglyph.core.glyphs.pixels import read_words
 from cartoglyph.core.progress import Progress
 from cartoglyph.sample_data.editions import save_geopdf, save_picture
 
-from drawing import FORMS, UNSEEN_FONT, drawn, page, scored, texts
+from drawing import FORMS, UNSEEN_FONT, drawn, page, points_file, scored, texts
 
 
 def picture(folder, name, dpi=300, **look):
@@ -46,7 +46,8 @@ def test_every_form_is_read_at_any_angle(tmp_path):
         ImageDraw.Draw(cell).text((100, 100), text, "black", font, anchor="mm")
         image.paste(cell.rotate(index * 33, Image.BICUBIC, fillcolor="white"), (index % 4 * 200, index // 4 * 200))
     image.save(tmp_path / "forms.png")
-    assert texts(tmp_path / "forms.png") == sorted(FORMS)
+    points_file(tmp_path / "forms.png.points", [(9, 9), (890, 9), (890, 590), (9, 590)])
+    assert sorted(extract_addresses(tmp_path / "forms.png", examples="1412")["number"]) == sorted(FORMS)
 
 
 def test_no_label_is_cut_or_doubled_at_a_seam():

@@ -24,7 +24,7 @@ WEIGHTS = {
     "mere strokes": -9.0,
     "hard to read": -6.0,
 }
-NEEDED = 3.0
+NEEDED = 4.0
 ROUND_LENGTH = re.compile(r"(?i)((?:\d?[.,]?\d?5|\d|\d\d0|0[.,]\d)0*) ?(k?m|ft|feet|mi|miles?|(?:kilo)?met[er]{2}s?|)")
 LEADING = re.compile(r"\d{1,9}", re.ASCII)
 

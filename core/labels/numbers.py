@@ -14,16 +14,9 @@ from .choice import Choice
 from .context import settle_all
 
 UNREADABLE = 0.12
-SLOPE, SHIFT = 1.0, 0.0
-"""Calibration of the pixel route in log odds, fitted by benchmarks/calibration.py."""
 ODD_NUMBER = re.compile(r"(?!.*[^\W\d]{3})(?=.*\d).{1,12}|\d+[A-Za-z]?\b.{1,60}")
 """A short text with a digit and no word in it, or any that starts with a number: `101 Rear` may be an address."""
 DATE_OR_PHONE = re.compile(r"\d{3}-\d{4}|\d{3}-\d{3}-\d{4}|\d+([-/.])\d{1,2}\1\d{2,4}")
-
-
-def calibrated(confidence: float) -> float:
-    odds = np.exp(SHIFT) * (confidence / (1.00001 - min(confidence, 1))) ** SLOPE
-    return float(odds / (1 + odds))
 
 
 def part_run_together(numbers: list[Label]) -> list[Label]:
@@ -74,8 +67,6 @@ def numbers_of(choice: Choice, pattern: re.Pattern[str] | None, progress: Progre
         for label in own:
             if label.present < 0.4:
                 continue
-            if label.method == "pixels":
-                label.scale_confidence(calibrated(label.confidence) / max(label.confidence, 1e-9))
             wanted = bool(pattern and pattern.fullmatch(label.text))
             seen_only = label.method != "text" and (OTHER in label.text or label.confidence < UNREADABLE)
             if seen_only and len(label.text) <= 8 and not re.search("[A-Za-z]{3}", label.text):

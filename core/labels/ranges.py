@@ -49,7 +49,7 @@ def mend_ranges(labels: list[Label], seen: list[Label], font: SheetFont, progres
             first, last = (label.part(*found.span(group)).box for group in (1, 2))
             room = (last[:2] - first[:2]) @ along(first[ANGLE]) - (first[LENGTH] + last[LENGTH]) / 2
             middle = first[:2] + along(first[ANGLE]) * (first[LENGTH] + room) / 2
-            thirds += [first, [*middle, font.height, font.height, first[ANGLE]], last]
+            thirds += [first, np.r_[middle, font.height, font.height, first[ANGLE]], last]
             owners.append(near)
     # The reader heeds the word that it is pointed at, so each of the three is read by itself.
     parts, replaced, ranges = [word.label() for word in careful(np.reshape(thirds, (-1, 5)))], set(), []

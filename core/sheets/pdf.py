@@ -3,6 +3,7 @@
 import io
 import math
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -74,9 +75,9 @@ class PdfPage:
     def entries(self) -> pypdf.PageObject:
         """The page's dictionary, which PDFium does not expose."""
         try:
-            if raw.FPDF_GetSecurityHandlerRevision(self.document) < 0:
+            if raw.FPDF_GetSecurityHandlerRevision(self.document) < 4 or find_spec("cryptography"):
                 return pypdf.PdfReader(self.path).pages[self.number - 1]
-            # pypdf needs another package for AES, which PDFium has already undone.
+            # pypdf needs another package for AES, which PDFium has already undone. Its copy rounds to 7 digits.
             self.document.save(plain := io.BytesIO(), flags=raw.FPDF_REMOVE_SECURITY)
             return pypdf.PdfReader(plain).pages[self.number - 1]
         except (pypdf.errors.PyPdfError, pypdf.errors.DependencyError, LookupError) as error:

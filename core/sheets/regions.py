@@ -76,7 +76,7 @@ def find_regions(page: Page, numbers: Array) -> list[Shapes]:
     rings = rings_of(cv2.erode((~lines).view(np.uint8), np.ones((2, 2), np.uint8)))
     areas = described(rings, grow=4, shift=0)
     # Buildings on a parcel's boundary bite into it.
-    large = np.flatnonzero(areas.area > np.median(areas.area)) if rings else []
+    large = np.argsort(areas.area)[len(rings) // 2 :]
     hulls = described([cv2.convexHull(rings[index])[:, 0] for index in large], grow=4, shift=0)
     areas = areas.take(areas.fullness > 0.7)
     smooth = cv2.medianBlur(pixels, 5)
