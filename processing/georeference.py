@@ -18,8 +18,8 @@ class Georeference(Algorithm):
     """Writes one page of a map sheet as a GeoTIFF, at the sheet's own resolution.
 
     It is placed by its own georeferencing, by control points, or by matching its outlines to building footprints.
-    Only the main map is written: the margin and any
-    inset belong elsewhere, and are transparent. The report gives each control point's residual.
+    Only the main map is written: the margin and any inset belong elsewhere, and are transparent. The report gives
+    each control point's residual.
     """
 
     ID, TITLE = "georeference", "Georeference sheet"

@@ -52,7 +52,7 @@ def test_every_form_is_read_at_any_angle(tmp_path):
 
 def test_no_label_is_cut_or_doubled_at_a_seam():
     # Digits of 14.8 pixels are searched at half size, so the first seam is at twice the tile's side.
-    image, font = Image.new("RGB", (1300, 1300), "white"), ImageFont.truetype(UNSEEN_FONT, 21)
+    image, font = Image.new("RGB", (1400, 1700), "white"), ImageFont.truetype(UNSEEN_FONT, 21)
     wanted = [str(2345 + 7 * step) for step in range(29)]
     for step, text in enumerate(wanted):
         ImageDraw.Draw(image).text((2 * TILE - 42 + 3 * step, 2 * TILE + 40 * (step - 20)), text, "black", font, "mm")

@@ -17,7 +17,7 @@ from ..threads import in_threads
 from .networks import network
 
 SCORE, DIGIT = 5, 6
-TILE, MARGIN, CELL = 448, 40, 8
+TILE, MARGIN, CELL = 640, 40, 8
 BEST_HEIGHT, TALLEST, LEVEL_STEP = 7.4, 15.0, 2.5
 SMALLEST_PROMISED = 10.0
 LOWEST_SCORE = 0.14

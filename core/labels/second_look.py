@@ -22,7 +22,7 @@ from .phrases import join_phrases
 from .ranges import mend_ranges
 from .styles import Style
 
-SURE, FEWEST_SURE = 0.99, 8
+SURE, FEWEST_SURE, MOST_SPARE = 0.99, 8, 200
 TOLERATED, FOREIGN = 2.0, 4.5
 """How many times the usual share of its ink a glyph may lack: at no cost, and before it is taken for something else."""
 
@@ -189,13 +189,13 @@ def look_again(
         for label in labels
     ]
     settled = own & plain & (size < 0.07) & (font.off_colour(labels) < 1.8)
-    hopeful = (size < 0.7) & (boxes[:, LENGTH] < 9 * font.height) & font.has_ink(boxes)
+    hopeful = (size < 0.5) & (boxes[:, LENGTH] < 9 * font.height) & font.has_ink(boxes)
     again = np.flatnonzero(~settled & ~taken & (own | hopeful))
     likely = scan.spare[:, DIGIT] > 0.15
     spare = scan.spare[likely & (abs(np.log(scan.spare[:, HEIGHT] / font.height)) < 0.4), :5]
     spare = spare[shapely.contains_xy(maps, *(spare[:, :2] * pixel + scan.picture.origin).T)]
     spare = spare[uncovered(spare, boxes[settled | taken])]
-    spare = spare[font.has_ink(spare)]
+    spare = spare[font.has_ink(spare)][: MOST_SPARE + len(members)]  # The likeliest come first.
     aligned = own & [
         label.legibility > 0.8 and is_number(label.text) and not is_strokes(label.text) for label in labels
     ]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -72,7 +73,11 @@ class ImagePage:
         """Return the pixels as stored. Going band by band saves two copies of the whole picture."""
         width, height = self.stored_size
         pixels = np.empty((height, width, 3), np.uint8)
-        with opened(self.path, self.kind) as image:
+        with opened(self.path, self.kind) as image, ThreadPoolExecutor(1) as helper:
+            # Claiming this much memory takes time too, so another core does it while the file is decoded.
+            claimed = helper.submit(pixels.fill, 0)
+            image.load()
+            claimed.result()
             for top in range(0, height, BAND):
                 pixels[top : top + BAND] = on_white(image.crop((0, top, width, min(top + BAND, height))))
         return pixels
