@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 Array = NDArray[Any]
@@ -73,3 +75,14 @@ def enclosing(boxes: Array, starts: Array) -> Array:
     mean[:, :2] += along(mean[:, ANGLE]) * (first + last)[:, None] / 2
     mean[:, LENGTH] = last - first
     return mean
+
+
+def box_around(boxes: Array) -> Array:
+    """Return the one box that encloses a single run of boxes."""
+    return np.asarray(enclosing(boxes, np.array([0]))[0])
+
+
+def clusters(count: int, first: Array, second: Array) -> Array:
+    """Number `count` items from 0 up, so that those linked by index pairs, however indirectly, share a number."""
+    graph = coo_matrix((np.ones(len(first)), (first, second)), shape=(count, count))
+    return np.asarray(connected_components(graph, directed=False)[1])

@@ -14,9 +14,10 @@ from pyproj import CRS
 from .addresses.files import LayerFile
 from .addresses.layer import address_layer, glyph_layer, in_area, label_layer, world_crs
 from .addresses.pictures import write_glyph_folder
-from .errors import OptionError, PlacementError
+from .errors import OptionError
 from .georef.automatic import few_points
 from .georef.control_points import write_control_points
+from .georef.placement import main_transform
 from .georef.projection import reproject
 from .georef.transform import apply_matrix
 from .options import Options
@@ -149,8 +150,7 @@ def georeference(sheet: str | os.PathLike[str], options: Options, outputs: Outpu
     """Write one page as a GeoTIFF, and return the root mean square residual of its main map in metres."""
     with job(sheet, options, outputs) as run:
         surveys = [survey_frames(page := run.pages[0], options, progress.part(0, 0.4))]
-        if (main := surveys[0].frames[0].transform) is None:
-            raise PlacementError(f"The main map of {page.path.name} is not placed. Add control points that lie in it.")
+        main = main_transform(page, surveys[0].frames)
         if run.gcps:
             save_points(run.gcps, surveys[0], main.crs, options.gcp_dpi)
         run.write_extras(surveys, run.addresses(surveys, progress), progress.part(0.4, 1), numbers=False)

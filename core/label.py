@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .boxes import Array, enclosing, rescale
+from .boxes import Array, box_around, rescale
 
 GAP = "\0"
 """In a reading, stands for a place where that reading has no glyph."""
@@ -100,7 +100,7 @@ class Label:
         return replace(
             self,
             readings=list(chances.items()),
-            box=enclosing(glyphs, np.array([0]))[0],
+            box=box_around(glyphs),
             glyphs=glyphs,
             certainties=certainties,
             turned=None,

@@ -10,7 +10,7 @@ from .boxes import Array
 from .errors import OptionError
 from .georef.automatic import place_by_reference
 from .georef.placement import Evidence, Frame, place
-from .georef.projection import reproject
+from .georef.projection import page_to_crs
 from .georef.reference import Reference
 from .glyphs.pixels import Scan
 from .label import Label, boxes_of, is_number
@@ -97,7 +97,7 @@ def apply_reference(survey: Survey, reference: Reference, progress: Progress) ->
     for index, frame in enumerate(survey.frames):
         labels = [label for label in survey.numbers if label.frame == index]
         if labels and (transform := frame.transform) and not frame.doubt:
-            places = reproject(transform.to_world(boxes_of(labels)[:, :2]), transform.crs, reference.metric)[0]
+            places = page_to_crs(boxes_of(labels)[:, :2], transform, reference.metric)
             for label, building in zip(labels, reference.ids_at(places, frame.unchecked), strict=True):
                 label.building = building
 

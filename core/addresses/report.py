@@ -1,6 +1,7 @@
 """Write the HTML report: one file, with its pictures inside."""
 
 import base64
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,8 @@ import numpy as np
 import shapely
 
 from ..boxes import HEIGHT, LENGTH, Array
-from ..georef.projection import reproject
+from ..georef.placement import own_area
+from ..georef.projection import page_to_crs, reproject
 from ..georef.reference import Reference
 from ..progress import Progress
 from ..survey import Survey
@@ -41,11 +43,8 @@ def overlays(survey: Survey, reference: Reference | None) -> dict[str, Any]:
             ends = np.stack([transform.page, transform.page + misses], axis=1).reshape(-1, 2)
             residuals += svg_path(ends, np.arange(len(ends)) // 2)
         if reference:
-            inner = [other.outline for other in survey.frames if other.outline.area < frame.outline.area]
-            shown = frame.outline.difference(shapely.union_all(inner))
-            world = shapely.transform(
-                shown, lambda xy, t=transform: reproject(t.to_world(xy), t.crs, reference.metric)[0]
-            )
+            to_metric = partial(page_to_crs, transform=transform, crs=reference.metric)
+            world = shapely.transform(own_area(frame, survey.frames), to_metric)
             polygons = reference.polygons[reference.tree.query(shapely.make_valid(world), "intersects")]
             xy, ring = shapely.get_coordinates(shapely.get_exterior_ring(polygons), return_index=True)
             footprints += svg_path(transform.to_page(reproject(xy, reference.metric, transform.crs)[0]), ring)

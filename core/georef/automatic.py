@@ -12,8 +12,8 @@ from ..outlines.shapes import Shapes, plane
 from ..progress import Progress
 from ..sheets.page import Page
 from ..sheets.regions import find_regions
-from .placement import Frame
-from .projection import reproject
+from .placement import Frame, own_area
+from .projection import page_to_crs, reproject
 from .reference import Reference
 from .transform import MATCHED, Transform, fit
 
@@ -125,7 +125,7 @@ def disagreement(given: Transform, sets: list[Shapes], reference: Reference, pro
     """Return a reason to flag a frame whose given place the reference contradicts, and else any remark on it."""
 
     def metric(transform: Transform, page: Array) -> Array:
-        return np.asarray(reproject(transform.to_world(page), transform.crs, reference.metric)[0] @ [1, 1j])
+        return np.asarray(page_to_crs(page, transform, reference.metric) @ [1, 1j])
 
     outcome = match(sets, reference, progress)
     wrong = "its georeferencing is {:,.0f} m from where its outlines match REFERENCE"
@@ -161,11 +161,7 @@ def place_by_reference(
     """Place each frame that has no transform, and check each that has. `numbers` (n, 5) are the commonest labels."""
     regions = find_regions(page, numbers)
     for index, frame in enumerate(frames):  # The list may grow, by an inset that the matching reveals.
-        inner = [other.outline for other in frames if other.outline.area < frame.outline.area]
-        sets, name = (
-            within(regions, frame.outline.difference(shapely.union_all(inner))),
-            f"Page {page.number}, frame {index}",
-        )
+        sets, name = within(regions, own_area(frame, frames)), f"Page {page.number}, frame {index}"
         if frame.transform:
             doubt, frame.note = disagreement(frame.transform, sets, reference, progress)
             frame.doubt = doubt or frame.doubt

@@ -14,22 +14,18 @@ from ..boxes import Array
 from ..errors import PlacementError
 from ..progress import Progress
 from ..sheets.page import MOST_PIXELS, Page
-from .placement import Frame
-from .projection import reproject
+from .placement import Frame, main_transform
+from .projection import page_to_crs, reproject
 
 BLOCK, KNOT = 512, 16
 
 
 def write_geotiff(path: Path, page: Page, frames: list[Frame], crs: CRS | None, progress: Progress) -> None:
     """Warp the main frame. Insets and the margin belong elsewhere, so they are white and transparent."""
-    transform = frames[0].transform
-    if transform is None:
-        raise PlacementError(f"The main map of {page.path.name} is not placed. Add control points that lie in it.")
+    transform = main_transform(page, frames)
     target, picture = crs or transform.crs, page.full_picture()
     shown = frames[0].outline.difference(shapely.union_all([frame.outline for frame in frames[1:]]))
-    footprint = shapely.transform(
-        shown.segmentize(shown.length / 200), lambda xy: reproject(transform.to_world(xy), transform.crs, target)[0]
-    )
+    footprint = shapely.transform(shown.segmentize(shown.length / 200), lambda xy: page_to_crs(xy, transform, target))
     west, south, east, north = footprint.bounds
     size = np.sqrt(footprint.area / shown.area) / picture.scale
     width, height = (max(round(length / size), 1) for length in (east - west, north - south))

@@ -46,6 +46,19 @@ class Evidence:
         return self.points is not None or any(viewport.transform for viewport in self.viewports)
 
 
+def own_area(frame: Frame, frames: list[Frame]) -> shapely.Geometry:
+    """Return a frame's outline less the smaller frames that lie over it."""
+    return frame.outline.difference(
+        shapely.union_all([f.outline for f in frames if f.outline.area < frame.outline.area])
+    )
+
+
+def main_transform(page: Page, frames: list[Frame]) -> Transform:
+    if frames[0].transform is None:
+        raise PlacementError(f"The main map of {page.path.name} is not placed. Add control points that lie in it.")
+    return frames[0].transform
+
+
 def sidecar(page: Page, alone: bool) -> Path | None:
     """Return the control point file beside a sheet. One with no page in its name serves a run of one page."""
     numbered, general = (Path(f"{page.path}{page_part}.points") for page_part in (f".p{page.number}", ""))

@@ -41,6 +41,11 @@ def reproject(points: Array, source: CRS, target: CRS) -> tuple[Array, str]:
     raise PlacementError(f"The sheet lies outside what {target.name} can show. Check its CRS, and TARGET_CRS.")
 
 
+def page_to_crs(points: Array, transform: Transform, crs: CRS) -> Array:
+    """Return page points (n, 2) in any CRS."""
+    return reproject(transform.to_world(points), transform.crs, crs)[0]
+
+
 def implausible(transform: Transform) -> str:
     """Return why a transform can't be a real map's, or nothing."""
     crs, area = transform.crs, transform.crs.area_of_use

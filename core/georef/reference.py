@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 import shapely
 from pyproj import CRS
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 
-from ..boxes import Array
+from ..boxes import Array, clusters
 from ..errors import OptionError
 from ..outlines.alignment import Atlas
 from ..outlines.shapes import Shapes
@@ -58,8 +56,7 @@ class Reference:
         )
         first, second = first[first < second], second[first < second]
         touch = shapely.dwithin(self.polygons[first], self.polygons[second], TOUCHING_M)
-        graph = coo_matrix((np.ones(touch.sum()), (first[touch], second[touch])), shape=(len(single),) * 2)
-        group = connected_components(graph, directed=False)[1]
+        group = clusters(len(single), first[touch], second[touch])
         blocks, several = single.merged(group), np.bincount(group) > 1
         return Atlas([single, blocks] if several.mean() > 0.05 else [single], single.join(blocks.take(several)))
 

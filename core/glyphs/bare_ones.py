@@ -4,10 +4,8 @@ from functools import partial
 
 import cv2
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 
-from ..boxes import ANGLE, HEIGHT, LENGTH, Array, along, enclosing, neighbours, offsets, wrap
+from ..boxes import ANGLE, HEIGHT, LENGTH, Array, along, box_around, clusters, neighbours, offsets, wrap
 from ..label import GAP, Label
 from ..progress import Progress
 from ..threads import in_threads
@@ -74,14 +72,13 @@ def lone_ones(font: SheetFont, progress: Progress) -> list[Label]:
         & (abs(v) < 0.15)
         & (abs(wrap(found[first, ANGLE] - found[second, ANGLE], np.pi)) < 0.15)
     )
-    graph = coo_matrix((np.ones(twins.sum()), (first[twins], second[twins])), shape=(len(found),) * 2)
-    group, labels = connected_components(graph, directed=False)[1], []
+    group, labels = clusters(len(found), first[twins], second[twins]), []
     free = np.flatnonzero(stroke & ~np.isin(group, group[first[in_line & ~twins]]))
     for members in groups(group[free]):
         own = found[free[members]]
         own = own[np.argsort(offsets(own[0], own[:, :2])[0])]
         glyphs = stroke_boxes(own[:, :2], np.full(len(own), own[0, ANGLE]), font)
-        box, reading = enclosing(glyphs, np.array([0]))[0], [("1" * len(own), 0.98)]
+        box, reading = box_around(glyphs), [("1" * len(own), 0.98)]
         # A glyph that a line touches is no separate mark, but its ink is there all the same.
         sides = font.patches(glyphs[[0, -1]], 20)[:, 2:18]
         if (

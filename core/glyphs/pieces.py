@@ -4,10 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 
-from ..boxes import Array
+from ..boxes import Array, clusters
 from ..sheets import pdfium
 from ..sheets.pdf_objects import CURVE, MOVE, PATH, PageObjects
 from .table import groups, ink_keys
@@ -81,8 +79,7 @@ def touching(points: Array, contour: Array, owner: Array) -> Array:
         shapely.prepare(areas[first])
         meet = shapely.intersects(areas[first], areas[second])
         first, second = members[first[meet]], members[second[meet]]
-    graph = coo_matrix((np.ones(len(first)), (first, second)), shape=(len(owner),) * 2)
-    return np.asarray(connected_components(graph, directed=False)[1])
+    return clusters(len(owner), first, second)
 
 
 def match_shapes(points: Array, on_curve: Array, starts: Array, counts: Array) -> tuple[Array, Array, list[Array]]:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..boxes import ANGLE, HEIGHT, LENGTH, along, enclosing, neighbours, offsets, wrap
+from ..boxes import ANGLE, HEIGHT, LENGTH, along, box_around, neighbours, offsets, wrap
 from ..label import Label, boxes_of, is_number
 from .words import chains
 
@@ -16,7 +16,7 @@ def merge(words: list[Label]) -> Label:
     for before, word in pairwise(words):
         glyphs += [(before.glyphs[-1:] + word.glyphs[:1]) / 2, word.glyphs]
         certainties += [np.ones(1), word.certainties]
-    box = enclosing(boxes_of(words), np.array([0]))[0]
+    box = box_around(boxes_of(words))
     box[HEIGHT] = lead.box[HEIGHT]
     # Words that follow each other show which way is up.
     chance = np.prod([word.legibility for word in words])

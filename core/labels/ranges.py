@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ..boxes import ANGLE, HEIGHT, LENGTH, Array, along, enclosing, offsets
+from ..boxes import ANGLE, HEIGHT, LENGTH, Array, along, box_around, offsets
 from ..glyphs.reader import read
 from ..glyphs.strips import cut_strip
 from ..glyphs.templates import SheetFont
@@ -33,13 +33,13 @@ def mend_ranges(labels: list[Label], seen: list[Label], font: SheetFont, progres
     members: list[Array] = []
     for label in seen:
         if (link := LINK.search(label.places)) and abs(np.log(label.box[HEIGHT] / font.height)) < 0.35:
-            middle = enclosing(label.glyphs[slice(*link.span())], np.array([0]))[0]
+            middle = box_around(label.glyphs[slice(*link.span())])
             u, v = offsets(middle, boxes[:, :2])
             close = (abs(v) < 0.35 * font.height + 0.05 * abs(u)) & (abs(u) - boxes[:, LENGTH] / 2 < 2 * font.height)
             near = np.flatnonzero(close & (abs(np.sin(boxes[:, ANGLE] - middle[ANGLE])) < 0.2))
             if len(near) and not any(set(near) & set(other) for other in members):
                 row = np.c_[boxes[near, :HEIGHT], np.full(len(near), font.height), np.full(len(near), middle[ANGLE])]
-                spans.append(enclosing(row, np.array([0]))[0])
+                spans.append(box_around(row))
                 members.append(near)
     careful = partial(read, cut=partial(cut_strip, font.pixels), progress=progress, careful=True)
     thirds, owners = [], []

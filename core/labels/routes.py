@@ -68,8 +68,8 @@ def read_vectors(page: PdfPage, progress: Progress) -> tuple[list[Label], list[R
         words = find_words(text, "text")
         shaped = check_fonts(page, text, keys, words, progress.part(0.5, 0.6))
         labels += join_phrases(word_labels(text, words, np.where(shaped, "curves", "text")))
-    if shown.any() and (meanings := recognise(page, pieces.take(shown), progress.part(0.6, 0.95))):
-        glyphs = place_glyphs(pieces.take(shown), meanings)
+    if shown.any() and (meanings := recognise(page, in_view := pieces.take(shown), progress.part(0.6, 0.95))):
+        glyphs = place_glyphs(in_view, meanings)
         digits.append(glyphs.owner[np.char.isdigit(glyphs.character)])
         found = word_labels(glyphs, find_words(glyphs, "curves"), np.full(len(glyphs), "curves"))
         found = join_phrases(found)

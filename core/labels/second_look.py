@@ -210,7 +210,7 @@ def look_again(
     kept += [ones[index] for index in uncovered(boxes_of(ones), np.r_[longer, boxes[taken]])]
     kept = without_overlaps(kept, np.ones(len(kept))) if ones else kept
     suggest_hidden_ones(kept, font)
-    replaced = own & ~taken
+    replaced = np.zeros(len(labels), bool)
     replaced[cover(boxes, boxes_of(kept))[0]] = True
     for label in kept:
         label.pixel, label.style = pixel, style.id

@@ -10,7 +10,7 @@ from . import pdfium
 from .page import Rect
 
 TEXT, PATH, IMAGE, SHADING, FORM = range(1, 6)
-LINE, CURVE, MOVE = range(3)
+CURVE, MOVE = 1, 2
 POINT = np.dtype({"names": ["xy", "kind"], "formats": ["2f4", "u1"], "offsets": [0, 8], "itemsize": 12})
 
 
